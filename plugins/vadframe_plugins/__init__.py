@@ -1,0 +1,1 @@
+"""The built-in components. They use the public API only, like any outside plugin."""

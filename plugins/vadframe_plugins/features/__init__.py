@@ -1,0 +1,12 @@
+"""The built-in features, a folder for each family of methods."""
+
+from collections.abc import Iterator
+
+from vadframe import Component, hookimpl
+from vadframe_plugins.features import aad, scene, thesis
+
+
+@hookimpl
+def vadframe_features() -> Iterator[Component]:
+    for family in (thesis, aad, scene):
+        yield from family.COMPONENTS

@@ -1,0 +1,3 @@
+from vadframe import Component
+
+COMPONENTS: list[Component] = []

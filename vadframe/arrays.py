@@ -1,0 +1,12 @@
+"""Short names for array types."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
