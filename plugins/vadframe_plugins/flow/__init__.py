@@ -1,0 +1,12 @@
+"""The built-in optical flows, a folder each so that an edit to one keeps the others' caches."""
+
+from collections.abc import Iterator
+
+from vadframe import Component, hookimpl
+from vadframe_plugins.flow import dis, farneback
+
+
+@hookimpl
+def vadframe_flow() -> Iterator[Component]:
+    for family in (farneback, dis):
+        yield from family.COMPONENTS
