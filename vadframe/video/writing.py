@@ -1,0 +1,77 @@
+"""Write H.264 that browsers play."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+
+from vadframe.arrays import Bytes
+from vadframe.errors import UserError
+from vadframe.files import atomic_path
+from vadframe.video.clip import ASSUMED_FPS
+
+_TICK = Fraction(1, 90_000)
+
+
+@contextmanager
+def write_video(
+    path: str | Path, fps: float | None = None, *, crf: int = 23, preset: str = "veryfast"
+) -> Iterator[Callable[..., None]]:
+    """Gives `add(frame, time=None)`, for uint8 frames (H, W) or RGB (H, W, 3) of one size.
+
+    `time` is in seconds; without it, frames are 1 / `fps` apart. An odd width or height gains a
+    copy of the last column or row. The MP4 appears at `path` only when it is complete.
+    """
+    with (
+        atomic_path(Path(path)) as partial,
+        av.open(f"file:{partial}", "w", "mp4", {"movflags": "+faststart"}) as container,
+    ):
+        encoder = _Encoder(container, fps or ASSUMED_FPS, {"crf": str(crf), "preset": preset})
+        yield encoder.add
+        if encoder.last_tick < 0:
+            raise UserError(f"{path} was not written: there are no frames.")
+        container.mux(encoder.stream.encode(None))
+
+
+class _Encoder:
+    def __init__(self, container: OutputContainer, fps: float, options: dict[str, str]) -> None:
+        self.container, self.step, self.last_tick = container, 1 / fps, -1
+        self.count = 0
+        self.converter = VideoReformatter()
+        rate = Fraction(fps).limit_denominator(1001)
+        self.stream = container.add_stream("libx264", rate, options, time_base=_TICK)
+        codec = self.stream.codec_context
+        codec.thread_type = "AUTO"
+        # Untagged, a browser guesses the colours from the frame size.
+        codec.pix_fmt, codec.color_range = "yuv420p", ColorRange.MPEG
+        codec.colorspace, codec.color_primaries = Colorspace.ITU709, ColorPrimaries.BT709
+        codec.color_trc = ColorTrc.IEC61966_2_1
+
+    def add(self, frame: Bytes, time: float | None = None) -> None:
+        rgb = cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB) if frame.ndim == 2 else frame
+        height, width = rgb.shape[:2]
+        if (width | height) & 1:
+            rgb = cv2.copyMakeBorder(rgb, 0, height & 1, 0, width & 1, cv2.BORDER_REPLICATE)
+        if not self.count:
+            self.stream.height, self.stream.width = rgb.shape[:2]
+        image = self.converter.reformat(
+            av.VideoFrame.from_ndarray(rgb, "rgb24"),
+            self.stream.width,
+            self.stream.height,
+            "yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        seconds = self.count * self.step if time is None else time
+        self.last_tick = max(round(seconds / _TICK), self.last_tick + 1)
+        image.pts, image.time_base = self.last_tick, _TICK
+        self.count += 1
+        self.container.mux(self.stream.encode(image))
