@@ -1,0 +1,215 @@
+"""The loops of k-means++ and EM, for C independent sets of rows at once.
+
+Rows are stored as `blocks`, float32 (C, B, D, BLOCK). A block stays in the first-level cache, and
+every inner loop runs along its rows, so it vectorises for any D. A component's mean is subtracted
+before anything is multiplied, which keeps float32 accurate.
+
+A component is its mean, its whitener W with W Σ Wᵀ = I, and its peak: log π plus the log-density at
+the mean. So log π p(x | μ, Σ) = peak − ‖W (x − μ)‖² / 2.
+"""
+
+import numba
+import numpy as np
+
+from vadframe.arrays import Bools, Floats, Ints
+
+BLOCK = 256
+NEGLIGIBLE = np.float32(-17)
+"""A log-density this far below a row's highest adds nothing to a float32 sum."""
+TAYLOR = tuple(np.float32(1 / factorial) for factorial in (720, 120, 24, 6, 2, 1, 1))
+
+_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+
+
+def as_blocks(rows: Floats) -> Floats:
+    """(C, N, D) to blocks. The last one is filled up with copies of the last row."""
+    sets, count, columns = rows.shape
+    whole, rest = divmod(count, BLOCK)
+    blocks = np.empty((sets, whole + bool(rest), columns, BLOCK), np.float32)
+    by_row = blocks.swapaxes(2, 3)
+    by_row[:, :whole] = rows[:, : whole * BLOCK].reshape(sets, whole, BLOCK, columns)
+    if rest:
+        by_row[:, whole, :rest], by_row[:, whole, rest:] = rows[:, -rest:], rows[:, -1:]
+    return blocks
+
+
+@_kernel
+def spread_seeds(blocks: Floats, count: int, draws: Floats, seeds: Floats, labels: Ints) -> None:
+    """k-means++ on the first `count` rows of one set, driven by K uniform `draws`.
+
+    Fills `seeds` (K, D), and `labels` (B, BLOCK) with the nearest seed of each row.
+    """
+    nearest, masses = np.empty(labels.shape, np.float32), np.empty(len(blocks), np.float64)
+    distance = np.empty(BLOCK, np.float32)
+    b, n = divmod(int(draws[0] * count), BLOCK)
+    for k in range(len(seeds)):
+        if k:
+            b, left = _locate(masses, draws[k] * masses.sum())
+            n = _locate(nearest[b].astype(np.float64), left)[0]
+        for i in range(seeds.shape[1]):
+            seeds[k, i] = blocks[b, i, n]
+        for b in range(len(blocks)):
+            for n in range(BLOCK):
+                distance[n] = 0
+            for i in range(seeds.shape[1]):
+                centre = seeds[k, i]
+                for n in range(min(BLOCK, count - b * BLOCK)):
+                    gap = blocks[b, i, n] - centre
+                    distance[n] += gap * gap
+            mass = np.float32(0)
+            for n in range(BLOCK):
+                if k == 0 or distance[n] < nearest[b, n]:
+                    nearest[b, n], labels[b, n] = distance[n], k
+                mass += nearest[b, n]
+            masses[b] = mass
+
+
+@_kernel
+def _locate(masses: Floats, left: float) -> tuple[int, float]:
+    """The place where the running total of `masses` passes `left`, and what is left there."""
+    for at in range(len(masses) - 1):
+        if left < masses[at]:
+            return at, left
+        left -= masses[at]
+    return len(masses) - 1, left
+
+
+@_kernel
+def whiten(covariances: Floats, floor: float, whiteners: Floats) -> None:
+    """Write the inverse of each Cholesky factor to the lower triangles of `whiteners` (M, D, D)."""
+    factor = np.empty(covariances.shape[1:], np.float64)
+    for m in range(len(covariances)):
+        for i in range(len(factor)):
+            for j in range(i + 1):
+                rest = covariances[m, i, j]
+                for p in range(j):
+                    rest -= factor[i, p] * factor[j, p]
+                # Only rounding can take a pivot below the floor that is on the diagonal.
+                factor[i, j] = rest / factor[j, j] if j < i else np.sqrt(max(rest, floor))
+            for j in range(i + 1):
+                rest = 1.0 if j == i else 0.0
+                for p in range(j, i):
+                    rest -= factor[i, p] * whiteners[m, p, j]
+                whiteners[m, i, j] = rest / factor[i, i]
+
+
+@_kernel
+def expect(
+    blocks: Floats,
+    count: int,
+    means: Floats,
+    whiteners: Floats,
+    peaks: Floats,
+    active: Bools,
+    likelihoods: Floats,
+    moments: Floats,
+) -> None:
+    """The E-step, on the first `count` rows of each `active` set.
+
+    Writes each row's log-likelihood (Eq. 3.2) to `likelihoods` (C, B, BLOCK). Unless it is empty,
+    adds the sums of Eq. 3.7 to the lower triangles of `moments` (C, K, D + 1, D + 1), which are
+    Σ Q g gᵀ for g = (x − μ, 1).
+    """
+    size, columns = means.shape[1:]
+    shares, live = np.empty((size, BLOCK), np.float32), np.empty(size, np.bool_)
+    gaps = np.empty((columns, BLOCK), np.float32)
+    highest, total = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
+    for c in range(len(blocks)):
+        for b in range(blocks.shape[1] if active[c] else 0):
+            block, rows = blocks[c, b], min(BLOCK, count - b * BLOCK)
+            _log_densities(block, means[c], whiteners[c], peaks[c], gaps, shares)
+            _exponentiate(shares, highest, total, live)
+            for n in range(rows):
+                likelihoods[c, b, n] = highest[n] + np.log(total[n])
+            if moments.size:
+                for n in range(BLOCK):
+                    total[n] = np.float32(n < rows) / total[n]
+                for k in range(size):
+                    if live[k]:
+                        _centre(block, means[c, k], gaps)
+                        _add_moments(gaps, shares[k], total, moments[c, k])
+
+
+@_kernel
+def _centre(block: Floats, mean: Floats, gaps: Floats) -> None:
+    for i in range(len(block)):
+        centre = mean[i]
+        for n in range(BLOCK):
+            gaps[i, n] = block[i, n] - centre
+
+
+@_kernel
+def _log_densities(
+    block: Floats, means: Floats, whiteners: Floats, peaks: Floats, gaps: Floats, out: Floats
+) -> None:
+    """log π p(x | μ, Σ) of each component and row, into `out` (K, BLOCK)."""
+    z = np.empty(BLOCK, np.float32)
+    for k in range(len(means)):
+        _centre(block, means[k], gaps)
+        peak = peaks[k]
+        for n in range(BLOCK):
+            out[k, n] = peak
+        for i in range(len(block)):
+            weight = whiteners[k, i, i] if i % 2 == 0 else np.float32(0)
+            for n in range(BLOCK):
+                z[n] = weight * gaps[i, n]
+            # Stores bound this loop, so each takes two terms.
+            for j in range(0, i, 2):
+                first, second = whiteners[k, i, j], whiteners[k, i, j + 1]
+                for n in range(BLOCK):
+                    z[n] += first * gaps[j, n] + second * gaps[j + 1, n]
+            for n in range(BLOCK):
+                out[k, n] -= np.float32(0.5) * z[n] * z[n]
+
+
+@_kernel
+def _exponentiate(shares: Floats, highest: Floats, total: Floats, live: Bools) -> None:
+    """Turn log-densities into exp(value − highest), for the components that matter to any row."""
+    for n in range(BLOCK):
+        highest[n], total[n] = -np.inf, 0
+    for k in range(len(shares)):
+        for n in range(BLOCK):
+            highest[n] = shares[k, n] if shares[k, n] > highest[n] else highest[n]
+    for k in range(len(shares)):
+        matters = False
+        for n in range(BLOCK):
+            matters |= shares[k, n] - highest[n] > NEGLIGIBLE
+        live[k] = matters
+        if matters:
+            for n in range(BLOCK):
+                shares[k, n] = _exp(shares[k, n] - highest[n])
+                total[n] += shares[k, n]
+
+
+@_kernel
+def _exp(x: np.float32) -> np.float32:
+    """exp(x / 32)³² for x ≤ 0, within 4e-6. Unlike the library's, it vectorises."""
+    small = (x if x > NEGLIGIBLE else NEGLIGIBLE) * np.float32(1 / 32)
+    power = np.float32(0)
+    for coefficient in TAYLOR:
+        power = power * small + coefficient
+    for _ in range(5):
+        power *= power
+    return power if x > NEGLIGIBLE else np.float32(0)
+
+
+@_kernel
+def _add_moments(gaps: Floats, shares: Floats, scale: Floats, moments: Floats) -> None:
+    """Add Σ Q g gᵀ over one block, where Q = shares · scale (Eq. 3.6) and g = (gaps, 1)."""
+    columns, weighted = len(gaps), np.empty(BLOCK, np.float32)
+    total = np.float32(0)
+    for n in range(BLOCK):
+        shares[n] *= scale[n]
+        total += shares[n]
+    moments[columns, columns] += total
+    for i in range(columns):
+        total = np.float32(0)
+        for n in range(BLOCK):
+            weighted[n] = shares[n] * gaps[i, n]
+            total += weighted[n]
+        moments[columns, i] += total
+        for j in range(i + 1):
+            total = np.float32(0)
+            for n in range(BLOCK):
+                total += weighted[n] * gaps[j, n]
+            moments[i, j] += total
