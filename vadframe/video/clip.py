@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vadframe.arrays import Bytes
+import numpy as np
+
+from vadframe.arrays import Bytes, Floats
 
 ASSUMED_FPS = 25.0
 """Gives times to frames whose rate nobody stated. It never changes a score."""
@@ -20,7 +22,7 @@ class View:
     width: int
     height: int
     crop: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
-    """x0, y0, x1, y1 as fractions of the upright frame. This part is scaled to width x height."""
+    """x0, y0, x1, y1 as fractions of the upright frame: the part scaled to width x height."""
     colour: bool = False
     levels: tuple[float, float] | None = None
     """The values that become 0 and 255 in footage deeper than 8 bits."""
@@ -74,6 +76,14 @@ class Clip(ABC):
     def expected_count(self) -> int | None:
         """A quick guess at `count`, for progress bars."""
         return self.count()
+
+    def times(self) -> Floats | None:
+        """Each frame's `time`, or None if the rate is unknown. Stored clips decode nothing."""
+        return np.array([frame.time for frame in self.frames([]) if frame]) if self.fps else None
+
+    def with_threads(self, threads: int) -> Clip:
+        """The same clip, decoded on up to this many threads if that is quicker."""
+        return self
 
     def levels(self) -> tuple[float, float] | None:
         """The range of values in use, for footage deeper than 8 bits."""

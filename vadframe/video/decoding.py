@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TypeAlias
 
 import av
 import cv2
@@ -21,6 +23,8 @@ from vadframe.video.pictures import MAX_PIXELS, check_size, fit, picture_of
 CONTAINERS = "mov,avi,matroska,mpegts,mpeg,asf,flv,ogg,mxf,nut,yuv4mpegpipe,dhav,gif,mpjpeg"
 BARE_STREAMS = "h264,hevc,m4v,mpegvideo,mjpeg,jpeg_pipe"
 SAFE_OPTIONS = {"format_whitelist": f"{CONTAINERS},{BARE_STREAMS}", "max_pixels": str(MAX_PIXELS)}
+
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
 _PLANAR_YUV = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)}
 _BT709 = 1
@@ -40,10 +44,15 @@ def video_stream(container: InputContainer, label: str) -> av.VideoStream:
     if stream.width:
         check_size(label, stream.width, stream.height)
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    stream.codec_context.thread_count = 1
     return stream
 
 
-def decode(stream: av.VideoStream, packet: av.Packet[Any] | None) -> list[av.VideoFrame]:
+def stated_rates(stream: av.VideoStream) -> list[float]:
+    return [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate]
+
+
+def decode(stream: av.VideoStream, packet: Packet | None) -> list[av.VideoFrame]:
     """The frames that are ready after this packet, or after the last. A bad packet gives none."""
     try:
         return stream.codec_context.decode(packet)
@@ -69,7 +78,13 @@ def deep_pixels(image: av.VideoFrame, turns: int) -> Array:
     return np.rot90(_converted(image, "gray16le"), turns)
 
 
-def render(image: av.VideoFrame, turns: int, view: View) -> Picture:
+def renderer(image: av.VideoFrame | None, turns: int) -> Callable[[View], Picture | None]:
+    if image is None or image.is_corrupt:
+        return lambda view: None
+    return partial(_render, image, turns)
+
+
+def _render(image: av.VideoFrame, turns: int, view: View) -> Picture:
     """Scale first and turn afterwards, when there are few pixels left."""
     for _ in range(turns):
         x0, y0, x1, y1 = view.crop

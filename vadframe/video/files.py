@@ -2,39 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import av
 import numpy as np
 
-from vadframe.arrays import Array
+from vadframe.arrays import Array, Floats
 from vadframe.errors import UserError
 from vadframe.video import decoding
-from vadframe.video.clip import Frame, View
+from vadframe.video.clip import Frame
+from vadframe.video.packets import container_of, demux, list_packets
 from vadframe.video.pictures import check_same_shape
 from vadframe.video.stored import Store
-from vadframe.video.timeline import Timeline, packets_of, read_timeline
+from vadframe.video.timeline import Timeline, timeline_of
 
 RATE_PACKETS = 250
 """How many packets are read on opening, to measure the frame rate."""
+SEEK_PACKETS = 500
+"""Reading past fewer packets than this is as quick as seeking."""
 
 
 class VideoStore(Store):
-    def __init__(self, path: Path, fps: float | None) -> None:
+    def __init__(self, path: Path) -> None:
         self._label, self._path = str(path), path.absolute()
         with self._opened() as stream:
-            self._stated_count = stream.frames
-            start = read_timeline(stream, RATE_PACKETS)
-        self.fps = start.fps
-        if len(start.numbers) < RATE_PACKETS:
-            self._timeline = start
+            beginning = _read_timeline(stream, RATE_PACKETS)
+        self.fps = beginning.fps
+        if len(beginning.numbers) < RATE_PACKETS:
+            self._timeline = beginning
         with self._opened() as stream:
-            image = next(_decoded(stream, packets_of(stream)), None)
-        if image is None:
+            image = next(_decoded(stream, demux(stream)), None)
+        if image is None or not len(beginning.times):
             raise UserError(f"{path} has no frame that can be decoded.")
         self._turns, self.deep = decoding.quarter_turns(image), decoding.is_deep(image)
         self.width, self.height = decoding.upright_size(image, self._turns)
@@ -42,14 +44,21 @@ class VideoStore(Store):
     def __len__(self) -> int:
         return len(self._timeline.times)
 
-    def read(self, start: int, stop: int, notes: list[str]) -> Iterator[Frame]:
-        times = self._timeline.times
-        for number, image in self._images(start, stop):
-            render = _damaged if image is None else partial(decoding.render, image, self._turns)
-            yield Frame(number, float(times[number]), render)
+    def times(self) -> Floats:
+        return self._timeline.times
+
+    def read(self, start: int, stop: int, notes: list[str], threads: int) -> Iterator[Frame]:
+        times = self.times()
+        if self._timeline.packets.truncated and stop == len(times):
+            notes.append(
+                f"the file is truncated, or its header is wrong: it ends after {len(times)} "
+                f"frames ({times[-1]:.1f} s)"
+            )
+        for number, image in self._images(start, stop, threads):
+            yield Frame(number, float(times[number]), decoding.renderer(image, self._turns))
 
     def pixels(self, number: int) -> Array | None:
-        [(_, image)] = self._images(number, number + 1)
+        [(_, image)] = self._images(number, number + 1, 1)
         return None if image is None else decoding.deep_pixels(image, self._turns)
 
     def content(self) -> Iterator[bytes]:
@@ -59,46 +68,60 @@ class VideoStore(Store):
     @cached_property
     def _timeline(self) -> Timeline:
         with self._opened() as stream:
-            return read_timeline(stream)
+            return _read_timeline(stream)
 
-    def _images(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame | None]]:
-        """Each of these frames once, in order, with None for one that the decoder did not give."""
+    def _images(
+        self, start: int, stop: int, threads: int
+    ) -> Iterator[tuple[int, av.VideoFrame | None]]:
+        """Each of these frames once, in order, with None for one that the decoder lost."""
         wanted = start
-        if start < stop:
-            for number, image in self._numbered(start):
-                yield from ((lost, None) for lost in range(wanted, min(number, stop)))
-                if wanted <= number < stop:
-                    size = decoding.upright_size(image, self._turns)
-                    check_same_shape(
-                        f"{self._label}: frame {number}", size, (self.width, self.height)
-                    )
-                    yield number, None if image.is_corrupt else image
-                wanted = max(wanted, number + 1)
-                if wanted >= stop:
-                    return
+        for number, image in self._numbered(start, threads) if start < stop else ():
+            yield from ((lost, None) for lost in range(wanted, min(number, stop)))
+            if wanted <= number < stop:
+                size = decoding.upright_size(image, self._turns)
+                check_same_shape(f"{self._label}: frame {number}", size, (self.width, self.height))
+                yield number, image
+            wanted = max(wanted, number + 1)
+            if wanted >= stop:
+                return
         yield from ((lost, None) for lost in range(wanted, stop))
 
-    def _numbered(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """The frames that decode, from the key frame before `start`."""
+    def _numbered(self, start: int, threads: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        """The frames that decode, with their numbers, from a little before `start`."""
         line = self._timeline
-        with self._opened() as stream:
-            # In AVI a frame may be shown this many places earlier than its packet comes.
-            slack = stream.codec_context.reorder_depth if line.in_decoding_order else 0
-            keys = line.keys[(line.numbers[line.keys] <= start)]
-            first = int(keys[-2 if slack else -1]) if len(keys) > 1 else 0
-
-            def tagged() -> Iterator[av.Packet[av.VideoStream]]:
-                packets = islice(packets_of(stream), first, None)
-                for packet, number in zip(packets, line.numbers[first:], strict=False):
-                    packet.pts = int(number)  # The decoder hands it on to the frame.
-                    yield packet
-
+        keys = np.flatnonzero(line.packets.is_key & (np.maximum.accumulate(line.numbers) <= start))
+        # Two key frames back: a gradual refresh is whole, and AVI's order is known, only by then.
+        first = int(keys[-2]) if len(keys) > 1 else 0
+        with self._opened_at(first) as (stream, packets):
+            codec = stream.codec_context
+            codec.thread_count, codec.thread_type = threads, "AUTO"
+            # Without true timestamps, a frame may be shown this much earlier than its packet comes.
+            slack = codec.reorder_depth if line.in_decoding_order else 0
             number = -1
-            for image in _decoded(stream, tagged()):
+            for image in _decoded(stream, map(_tagged, packets, line.numbers[first:])):
                 if image.pts is not None and image.pts >= 0:
-                    least = image.pts - (0 if image.key_frame else slack)
-                    number = max(number + 1, least) if slack else least
+                    earliest = image.pts - (0 if image.key_frame else slack)
+                    number = max(number + 1, earliest) if slack else earliest
                     yield number, image
+
+    @contextmanager
+    def _opened_at(self, first: int) -> Iterator[tuple[av.VideoStream, Iterator[decoding.Packet]]]:
+        """The track, and its packets from this one on."""
+        listed = self._timeline.packets
+        position = int(listed.positions[first])
+        if first > SEEK_PACKETS and listed.positions[first - 1] < position:
+            with self._opened() as stream:
+                # Seeking in MPEG-TS lands late, so aim early and look where it came down.
+                with suppress(av.FFmpegError):
+                    early = int(listed.stamps[first - SEEK_PACKETS // 2])
+                    container_of(stream).seek(early, stream=stream)
+                packets = dropwhile(lambda packet: (packet.pos or 0) < position, demux(stream))
+                packet = next(packets, None)
+                if packet is not None and packet.pos == position:
+                    yield stream, chain([packet], packets)
+                    return
+        with self._opened() as stream:
+            yield stream, islice(demux(stream), first, None)
 
     @contextmanager
     def _opened(self) -> Iterator[av.VideoStream]:
@@ -110,13 +133,14 @@ class VideoStore(Store):
         except av.FFmpegError as error:
             raise UserError(f"{self._label} {self._why_unreadable()}.") from error
         with container:
-            stream = decoding.video_stream(container, self._label)
-            stream.codec_context.thread_count = 1
-            yield stream
+            yield decoding.video_stream(container, self._label)
 
     def _why_unreadable(self) -> str:
-        with self._path.open("rb") as file:
-            head = file.read(8)
+        try:
+            with self._path.open("rb") as file:
+                head = file.read(8)
+        except OSError as error:
+            return f"cannot be read: {error.strerror}"
         if not head:
             return "is empty"
         if head[4:] == b"ftyp":
@@ -127,13 +151,17 @@ class VideoStore(Store):
         return "is not a video in a format that vadframe reads"
 
 
-def _decoded(
-    stream: av.VideoStream, packets: Iterator[av.Packet[av.VideoStream]]
-) -> Iterator[av.VideoFrame]:
-    for packet in packets:
+def _read_timeline(stream: av.VideoStream, limit: int | None = None) -> Timeline:
+    tick = float(stream.time_base or 0)
+    return timeline_of(list_packets(stream, limit), tick, decoding.stated_rates(stream))
+
+
+def _tagged(packet: decoding.Packet, number: int) -> decoding.Packet:
+    """The decoder hands a packet's timestamp on to its frame, so it can carry the frame's number."""
+    packet.pts = int(number)
+    return packet
+
+
+def _decoded(stream: av.VideoStream, packets: Iterable[decoding.Packet]) -> Iterator[av.VideoFrame]:
+    for packet in chain(packets, [None]):
         yield from decoding.decode(stream, packet)
-    yield from decoding.decode(stream, None)
-
-
-def _damaged(view: View) -> None:
-    return None

@@ -60,4 +60,4 @@ def _open_store(path: Path, fps: float | None) -> Store:
         raise UserError(f"{path} is one image. Give the folder that holds the frames.")
     from vadframe.video.files import VideoStore  # PyAV is slow to import
 
-    return VideoStore(path, fps)
+    return VideoStore(path)

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from vadframe.arrays import Array
+from vadframe.arrays import Array, Floats
 from vadframe.errors import UserError
 from vadframe.video.clip import Frame, Picture, View
 from vadframe.video.listing import frame_names
@@ -22,9 +22,14 @@ cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
 
 
 class Stills(Store):
-    def read(self, start: int, stop: int, notes: list[str]) -> Iterator[Frame]:
+    def read(self, start: int, stop: int, notes: list[str], threads: int) -> Iterator[Frame]:
         for number in range(start, stop):
-            yield Frame(number, self.time_of(number), partial(self._render, number))
+            yield Frame(
+                number, number / self.fps if self.fps else None, partial(self._render, number)
+            )
+
+    def times(self) -> Floats | None:
+        return np.arange(len(self)) / self.fps if self.fps else None
 
     def _render(self, number: int, view: View) -> Picture | None:
         pixels = self.pixels(number)
@@ -76,13 +81,13 @@ class FolderStore(Stills):
     def __len__(self) -> int:
         return len(self._names)
 
-    def read(self, start: int, stop: int, notes: list[str]) -> Iterator[Frame]:
+    def read(self, start: int, stop: int, notes: list[str], threads: int) -> Iterator[Frame]:
         if self._strays:
             notes.append(
                 f"left out {len(self._strays)} image(s) not named like the frames, "
                 f"such as {self._strays[0]}"
             )
-        return super().read(start, stop, notes)
+        return super().read(start, stop, notes, threads)
 
     def pixels(self, number: int) -> Array | None:
         path = self._folder / self._names[number]

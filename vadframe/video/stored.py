@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 import xxhash
 
-from vadframe.arrays import Array
+from vadframe.arrays import Array, Floats
 from vadframe.errors import UserError
 from vadframe.video.clip import Clip, Frame, Picture, View
 from vadframe.video.pictures import levels_of
 
 Box = tuple[int, int, int, int]
 LEVEL_SAMPLES = 8
+THREADED_PIXELS = 640 * 480
+MOST_THREADS = 16
 
 
 class Store(ABC):
@@ -32,7 +35,7 @@ class Store(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def read(self, start: int, stop: int, notes: list[str]) -> Iterator[Frame]:
+    def read(self, start: int, stop: int, notes: list[str], threads: int) -> Iterator[Frame]:
         """These frames, with the numbers and times that they have in the whole."""
 
     @abstractmethod
@@ -43,11 +46,8 @@ class Store(ABC):
     def content(self) -> Iterator[bytes]:
         """Bytes that settle every frame."""
 
-    def expected_count(self) -> int | None:
-        return len(self)
-
-    def time_of(self, number: int) -> float | None:
-        return number / self.fps if self.fps else None
+    @abstractmethod
+    def times(self) -> Floats | None: ...
 
     @cached_property
     def digest(self) -> str:
@@ -74,13 +74,16 @@ class StoredClip(Clip):
             )
         self.name, self.width, self.height, self.fps = name, x1 - x0, y1 - y0, store.fps
         self._store, self._start, self._stop = store, start, stop
+        self._threads = 1
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r}, {self.width} × {self.height}>"
 
     def frames(self, notes: list[str]) -> Iterator[Frame]:
         origin = None
-        for number, time, render in self._store.read(self._start, self._end(), notes):
+        for number, time, render in self._store.read(
+            self._start, self._end(), notes, self._threads
+        ):
             if time is not None:
                 origin = time if origin is None else origin
                 time -= origin
@@ -89,8 +92,18 @@ class StoredClip(Clip):
     def count(self) -> int:
         return self._end() - self._start
 
-    def expected_count(self) -> int | None:
-        return self._store.expected_count() if self._stop is None else self.count()
+    def times(self) -> Floats | None:
+        if (times := self._store.times()) is None:
+            return None
+        times = times[self._start : self._stop]
+        return times - times[:1]
+
+    def with_threads(self, threads: int) -> StoredClip:
+        clip = copy(self)
+        # Small frames decode faster than they can be handed between threads.
+        large = self._store.width * self._store.height > THREADED_PIXELS
+        clip._threads = min(threads, MOST_THREADS) if large else 1
+        return clip
 
     def digest(self) -> str:
         whole = (self._store.digest, self._start, self._end(), self._box, self.fps)

@@ -1,95 +1,86 @@
-"""Which frame each packet of a video is, and when. Found by reading the packets, never decoding.
+"""Which frame each packet of a video is, and when.
 
 Headers cannot be trusted for this: their counts are wrong or missing, and their rates are averages.
 """
 
 from __future__ import annotations
 
-from array import array
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
-import av
 import numpy as np
 
-from vadframe.arrays import Bools, Floats, Ints
+from vadframe.arrays import Floats, Ints
 from vadframe.video.clip import ASSUMED_FPS
+from vadframe.video.packets import MISSING, Packets
 
-RESET_GAP = 1.0
-"""Seconds put in where timestamps start again, as in joined recordings, so that it is a break."""
+RESET_FRAMES = 10
+"""The gap put in where timestamps start again, as in joined recordings, so that it is a break."""
+
+# A gap in time is lost frames only beside a sign of damage: elsewhere it is a variable rate.
+_NEARBY_FRAMES = 8
+_MOST_SECONDS_LOST_IN_A_HOLE = 60.0
+_MOST_SECONDS_LOST_BY_A_CORRUPT_PACKET = 2.0
 
 
 @dataclass(frozen=True)
 class Timeline:
+    packets: Packets
+    numbers: Ints
+    """For each packet, its frame; -1 if it is hidden. A lost frame's number is left out."""
     times: Floats
-    """Seconds, for each frame."""
+    """For each frame, the seconds since the first."""
     fps: float
     """The usual rate, whatever the gaps."""
-    numbers: Ints
-    """For each packet, its frame; -1 if the container's edit list hides it."""
-    keys: Ints
-    """The packets at which decoding can start."""
-    positions: Ints
-    """For each packet, its place in the file."""
-    stamps: Ints
-    """For each packet, its timestamp."""
     in_decoding_order: bool
     """Whether timestamps only rise, and so say nothing of the order of any B-frames."""
 
 
-def packets_of(stream: av.VideoStream) -> Iterator[av.Packet[av.VideoStream]]:
-    """The track's packets, as far as the file can be read."""
-    assert isinstance(stream.container, av.container.InputContainer)
-    with suppress(av.FFmpegError):
-        yield from (packet for packet in stream.container.demux(stream) if packet.size)
-
-
-def read_timeline(stream: av.VideoStream, limit: int | None = None) -> Timeline:
-    missing = np.iinfo(np.int64).min
-    table = array("q")
-    for p in islice(packets_of(stream), limit):
-        table.extend(missing if value is None else value for value in (p.pts, p.dts, p.pos))
-        table.extend((p.is_keyframe, p.is_discard))
-    pts, dts, positions, is_key, hidden = np.array(table, np.int64).reshape(-1, 5).T
-    shown: Bools = hidden == 0
-    stamps = dts if stream.container.format.name == "avi" else pts
-    stated = [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate]
-    if (stamps == missing).any() or not stream.time_base:
-        seconds = np.arange(len(stamps)) / (stated[0] if stated else ASSUMED_FPS)
+def timeline_of(packets: Packets, tick: float, stated_rates: Sequence[float]) -> Timeline:
+    """`tick` is the seconds in one unit of the timestamps."""
+    stated = [*stated_rates, ASSUMED_FPS][0]
+    shown = np.flatnonzero(~packets.is_hidden)
+    if (packets.stamps == MISSING).any():
+        seconds, runs = np.arange(len(packets.stamps)) / stated, [shown]
     else:
-        seconds = _without_resets(stamps * float(stream.time_base), dts, missing)
-    order = np.argsort(seconds[shown], kind="stable")
-    times = seconds[shown][order]
-    numbers = np.full(len(stamps), -1)
-    numbers[np.flatnonzero(shown)[order]] = np.arange(len(times))
-    return Timeline(
-        times - times[:1],
-        usual_rate(times, stated),
-        numbers,
-        np.flatnonzero(is_key),
-        positions.copy(),
-        stamps.copy(),
-        bool((np.diff(seconds) >= 0).all()),
-    )
+        known = shown[packets.decoding_stamps[shown] != MISSING]
+        resets = known[1:][np.diff(packets.decoding_stamps[known]) < 0]
+        seconds, runs = packets.stamps * tick, np.split(shown, np.searchsorted(shown, resets))
+    in_decoding_order = all((np.diff(seconds[run]) >= 0).all() for run in runs)
+    runs = [run[np.argsort(seconds[run], kind="stable")] for run in runs if len(run)]
+    steps = np.concatenate([[], *(np.diff(seconds[run]) for run in runs)])
+    fps = usual_rate(steps, stated_rates) or stated
+
+    numbers = np.full(len(seconds), -1)
+    parts, first, start = [np.empty(0)], 0, 0.0
+    for run in runs:
+        times = seconds[run] - seconds[run[0]]
+        places = np.arange(len(run)) + np.r_[0, _lost_between(packets, run, times, fps).cumsum()]
+        numbers[run] = first + places
+        parts.append(start + np.interp(np.arange(places[-1] + 1), places, times))
+        first, start = first + len(parts[-1]), parts[-1][-1] + RESET_FRAMES / fps
+    return Timeline(packets, numbers, np.concatenate(parts), fps, in_decoding_order)
 
 
-def usual_rate(times: Floats, stated: list[float]) -> float:
+def usual_rate(steps: Floats, stated_rates: Sequence[float]) -> float | None:
     """The rate between most frames. A stated rate that agrees is free of timestamps' rounding."""
-    steps = np.diff(times)
     steps = np.sort(steps[steps > 0])
     if not len(steps):
-        return stated[0] if stated else ASSUMED_FPS
-    middle = steps[len(steps) // 2]
+        return None
+    middle = steps[(len(steps) - 1) // 2]
     measured = float(1 / steps[np.abs(steps - middle) < middle / 2].mean())
-    return next((rate for rate in stated if abs(rate / measured - 1) < 0.02), round(measured, 3))
+    agreeing = (rate for rate in stated_rates if abs(rate / measured - 1) < 0.02)
+    return next(agreeing, float(f"{measured:.5g}"))
 
 
-def _without_resets(seconds: Floats, dts: Ints, missing: int) -> Floats:
-    known = np.flatnonzero(dts != missing)
-    resets = known[1:][np.diff(dts[known]) < 0]
-    parts = np.split(seconds, resets)
-    for before, part in zip(parts, parts[1:], strict=False):  # noqa: RUF007
-        part += before.max() + RESET_GAP - part.min()
-    return seconds
+def _lost_between(packets: Packets, run: Ints, times: Floats, fps: float) -> Ints:
+    """How many frames are missing between each of these packets and the next."""
+    gaps = np.diff(times)
+    limits = np.zeros(len(run))
+    for signs, seconds in (
+        (packets.is_corrupt, _MOST_SECONDS_LOST_BY_A_CORRUPT_PACKET),
+        (packets.follows_hole, _MOST_SECONDS_LOST_IN_A_HOLE),
+    ):
+        for at in np.flatnonzero(signs[run]):
+            limits[max(at - _NEARBY_FRAMES, 0) : at + _NEARBY_FRAMES] = seconds
+    return np.where(gaps < limits[1:], np.rint(gaps * fps) - 1, 0).clip(0).astype(np.int64)

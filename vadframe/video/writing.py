@@ -18,6 +18,7 @@ from vadframe.files import atomic_path
 from vadframe.video.clip import ASSUMED_FPS
 
 _TICK = Fraction(1, 90_000)
+_THREADS = 4  # Fixed, because x264 writes other bytes on another count.
 
 
 @contextmanager
@@ -48,7 +49,7 @@ class _Encoder:
         rate = Fraction(fps).limit_denominator(1001)
         self.stream = container.add_stream("libx264", rate, options, time_base=_TICK)
         codec = self.stream.codec_context
-        codec.thread_type = "AUTO"
+        codec.thread_type, codec.thread_count = "AUTO", _THREADS
         # Untagged, a browser guesses the colours from the frame size.
         codec.pix_fmt, codec.color_range = "yuv420p", ColorRange.MPEG
         codec.colorspace, codec.color_primaries = Colorspace.ITU709, ColorPrimaries.BT709
