@@ -75,7 +75,7 @@ def _locate(masses: Floats, left: float) -> tuple[int, float]:
 
 
 @_kernel
-def whiten(covariances: Floats, floor: float, whiteners: Floats) -> None:
+def whiten(covariances: Floats, whiteners: Floats) -> None:
     """Write the inverse of each Cholesky factor to the lower triangles of `whiteners` (M, D, D)."""
     factor = np.empty(covariances.shape[1:], np.float64)
     for m in range(len(covariances)):
@@ -84,8 +84,7 @@ def whiten(covariances: Floats, floor: float, whiteners: Floats) -> None:
                 rest = covariances[m, i, j]
                 for p in range(j):
                     rest -= factor[i, p] * factor[j, p]
-                # Only rounding can take a pivot below the floor that is on the diagonal.
-                factor[i, j] = rest / factor[j, j] if j < i else np.sqrt(max(rest, floor))
+                factor[i, j] = rest / factor[j, j] if j < i else np.sqrt(rest)
             for j in range(i + 1):
                 rest = 1.0 if j == i else 0.0
                 for p in range(j, i):
@@ -97,14 +96,14 @@ def whiten(covariances: Floats, floor: float, whiteners: Floats) -> None:
 def expect(
     blocks: Floats,
     count: int,
+    sets: Ints,
     means: Floats,
     whiteners: Floats,
     peaks: Floats,
-    active: Bools,
     likelihoods: Floats,
     moments: Floats,
 ) -> None:
-    """The E-step, on the first `count` rows of each `active` set.
+    """The E-step, on the first `count` rows of the C `sets` that these mixtures describe.
 
     Writes each row's log-likelihood (Eq. 3.2) to `likelihoods` (C, B, BLOCK). Unless it is empty,
     adds the sums of Eq. 3.7 to the lower triangles of `moments` (C, K, D + 1, D + 1), which are
@@ -114,9 +113,9 @@ def expect(
     shares, live = np.empty((size, BLOCK), np.float32), np.empty(size, np.bool_)
     gaps = np.empty((columns, BLOCK), np.float32)
     highest, total = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
-    for c in range(len(blocks)):
-        for b in range(blocks.shape[1] if active[c] else 0):
-            block, rows = blocks[c, b], min(BLOCK, count - b * BLOCK)
+    for c in range(len(sets)):
+        for b in range(blocks.shape[1]):
+            block, rows = blocks[sets[c], b], min(BLOCK, count - b * BLOCK)
             _log_densities(block, means[c], whiteners[c], peaks[c], gaps, shares)
             _exponentiate(shares, highest, total, live)
             for n in range(rows):

@@ -15,7 +15,7 @@ from vadframe_plugins.model.thesis.mixtures import Mixtures
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-GROUP = 32
+GROUP = 64
 """Cells in one thread's task."""
 MOST_VALUES = 100_000_000
 """Fewer frames are sampled where more would exceed this, which is 400 MB."""

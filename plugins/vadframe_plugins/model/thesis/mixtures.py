@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from vadframe.arrays import Bools, Floats
+from vadframe.arrays import Floats, Ints
 from vadframe_plugins.model.thesis import kernels
 from vadframe_plugins.model.thesis.kernels import BLOCK, as_blocks
 
@@ -16,9 +16,11 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 TASK = 128
 """Blocks in one thread's task. It is fixed, so that sums do not depend on the number of threads."""
-LLOYD_STEPS = 4
+LLOYD_STEPS = 2
 HARD = 1e-8
 """A variance so small that the E-step gives each row to its nearest centre."""
+ROUNDING = 2e-6
+"""The relative error of a block's sums. Variances grow by it, to stay positive definite."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,19 @@ class Mixtures:
         columns = means.shape[2]
         floored = (covariances + floor * np.eye(columns)).reshape(-1, columns, columns)
         whiteners = np.zeros_like(floored)
-        kernels.whiten(floored, float(floor), whiteners)
+        kernels.whiten(floored, whiteners)
         return cls(weights, means, whiteners.reshape(covariances.shape))
 
     @classmethod
     def join(cls, parts: Iterable[Mixtures]) -> Mixtures:
-        arrays = zip(*([getattr(part, f.name) for f in fields(cls)] for part in parts), strict=True)
+        arrays = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, arrays))
+
+    def __getitem__(self, sets: Ints) -> Mixtures:
+        return Mixtures(self.weights[sets], self.means[sets], self.whiteners[sets])
+
+    def __setitem__(self, sets: Ints, new: Mixtures) -> None:
+        self.weights[sets], self.means[sets], self.whiteners[sets] = vars(new).values()
 
     @property
     def peaks(self) -> Floats:
@@ -57,7 +65,7 @@ class Mixtures:
     def log_likelihoods(self, rows: Floats) -> Floats:
         """Eq. 3.2: (C, N, D) to (C, N)."""
         sets, count, _ = rows.shape
-        return self._expect(as_blocks(rows), count, np.ones(sets, bool), np.empty((0, 0, 0, 0)))
+        return self._expect(as_blocks(rows), count, np.arange(sets), np.empty((0, 0, 0, 0)))
 
     def deviations(self, nth: int, row: Floats) -> Floats:
         """(D,): how many σ each column lies from the nth mixture's likeliest component for it."""
@@ -68,15 +76,15 @@ class Mixtures:
         return deviations
 
     def step(
-        self, blocks: Floats, count: int, active: Bools, floor: float, mapper: Mapper = map
+        self, blocks: Floats, count: int, sets: Ints, floor: float, mapper: Mapper = map
     ) -> tuple[Mixtures, Floats]:
-        """One EM iteration on the active sets, and their mean log-likelihoods before it."""
-        sets, size, columns = self.means.shape
+        """One EM iteration on these `sets` of the blocks, and their mean log-likelihoods before it."""
+        columns = self.means.shape[2]
 
         def sums(start: int) -> tuple[Floats, Floats]:
-            moments = np.zeros((sets, size, columns + 1, columns + 1))
+            moments = np.zeros((*self.weights.shape, columns + 1, columns + 1))
             part = np.ascontiguousarray(blocks[:, start : start + TASK])
-            likelihoods = self._expect(part, count - start * BLOCK, active, moments)
+            likelihoods = self._expect(part, count - start * BLOCK, sets, moments)
             return moments, likelihoods.sum(axis=1, dtype=np.float64)
 
         parts = mapper(sums, range(0, blocks.shape[1], TASK))
@@ -86,16 +94,14 @@ class Mixtures:
         shift = moments[..., -1, :-1] / mass[..., None]
         scatter = moments[..., :-1, :-1] / mass[..., None, None]
         covariances = scatter - shift[..., None] * shift[..., None, :]
-        new = Mixtures.of(mass / count, self.means + shift, covariances, floor)
-        for field in fields(self):
-            getattr(new, field.name)[~active] = getattr(self, field.name)[~active]
-        return new, likelihood / count
+        covariances += ROUNDING * columns * scatter * np.eye(columns)
+        return Mixtures.of(mass / count, self.means + shift, covariances, floor), likelihood / count
 
-    def _expect(self, blocks: Floats, count: int, active: Bools, moments: Floats) -> Floats:
-        likelihoods = np.zeros((*blocks.shape[:2], BLOCK), np.float32)
+    def _expect(self, blocks: Floats, count: int, sets: Ints, moments: Floats) -> Floats:
+        likelihoods = np.empty((len(sets), blocks.shape[1], BLOCK), np.float32)
         components = (a.astype(np.float32) for a in (self.means, self.whiteners, self.peaks))
-        kernels.expect(blocks, count, *components, active, likelihoods, moments)
-        return likelihoods.reshape(len(blocks), -1)[:, :count]
+        kernels.expect(blocks, count, sets, *components, likelihoods, moments)
+        return likelihoods.reshape(len(sets), -1)[:, :count]
 
 
 def fit_mixtures(
@@ -112,18 +118,16 @@ def fit_mixtures(
     sets, count, columns = rows.shape
     blocks, seeds = _seeded(rows, min(size, count), rng)
     spheres = np.zeros((*seeds.shape, columns))
-    mixtures = k_means = Mixtures.of(np.ones(seeds.shape[:2]), seeds, spheres, HARD)
-    active = np.ones(sets, bool)
+    k_means = Mixtures.of(np.ones(seeds.shape[:2]), seeds, spheres, HARD)
+    active, previous = np.arange(sets), np.full(sets, -np.inf)
     for _ in range(LLOYD_STEPS):
-        mixtures, _ = replace(k_means, means=mixtures.means).step(
-            blocks, count, active, floor, mapper
-        )
-    previous = np.full(sets, -np.inf)
+        mixtures, _ = k_means.step(blocks, count, active, floor, mapper)
+        k_means = replace(k_means, means=mixtures.means)
     for _ in range(iterations):
-        mixtures, likelihood = mixtures.step(blocks, count, active, floor, mapper)
-        active &= np.abs(likelihood - previous) >= tolerance
-        previous = likelihood
-        if not active.any():
+        mixtures[active], likelihood = mixtures[active].step(blocks, count, active, floor, mapper)
+        unsettled = np.abs(likelihood - previous) >= tolerance
+        active, previous = active[unsettled], likelihood[unsettled]
+        if not len(active):
             break
     return mixtures
 
