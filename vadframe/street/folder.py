@@ -8,6 +8,7 @@ import numpy as np
 
 from vadframe.arrays import Bools
 from vadframe.street.scene import Street
+from vadframe.video.writing import write_video
 
 
 def write_dataset(
@@ -26,8 +27,6 @@ def write_dataset(
     Each of `events` gets a test clip, a quarter of the way into which it begins. None gives a
     normal clip.
     """
-    from vadframe.video.writing import write_video
-
     normal = {
         f"walkers_{nth + 1}": Street(nth, train_seconds, width=width, fps=fps)
         for nth in range(train)
@@ -40,7 +39,9 @@ def write_dataset(
     for split, clips in (("train", normal), ("test", tests)):
         (folder / split).mkdir(parents=True, exist_ok=True)
         for name, clip in clips.items():
-            write_video(folder / split / f"{name}.mp4", clip, fps)
+            with write_video(folder / split / f"{name}.mp4", fps, crf=16) as add:
+                for frame in clip:
+                    add(frame)
     if masks:
         for name, clip in tests.items():
             _write_masks(folder / "masks" / name, clip.masks)

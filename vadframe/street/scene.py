@@ -85,7 +85,7 @@ class Street:
 
     @cached_property
     def objects(self) -> Objects:
-        """The box and class of everything in view, normal or not, as a perfect detector's output."""
+        """The box and class of everything in view, normal or not."""
         frame, boxes, label = [], [], []
         for number, time in enumerate(self.times):
             for actor, (rows, columns), patch in self._patches(self._everyone(time), time):
