@@ -12,15 +12,13 @@ from vadframe.errors import UserError
 from vadframe.video.clip import Picture, View
 
 MAX_PIXELS = 8192 * 8192
+SIZE_LIMIT = f"The limit is {MAX_PIXELS:,} pixels a frame (8192 × 8192)."
 ASPECT_TOLERANCE = 0.02
 
 
 def check_size(label: str, width: int, height: int) -> None:
     if not 0 < width * height <= MAX_PIXELS:
-        raise UserError(
-            f"{label}: frames of {width} × {height} are outside the limit of "
-            f"1 to {MAX_PIXELS:,} pixels (8192 × 8192)."
-        )
+        raise UserError(f"{label} is {width} × {height}. {SIZE_LIMIT}")
 
 
 def check_same_shape(label: str, size: tuple[int, int], first: tuple[int, int]) -> None:
@@ -60,10 +58,12 @@ def fit(pixels: Array, view: View) -> Array:
 
 def levels_of(samples: Iterable[Array]) -> tuple[float, float] | None:
     """A range that holds these deep frames with room to spare, leaving out stuck pixels."""
-    ranges = [np.nanpercentile(pixels[::2, ::2], (0.05, 99.95)) for pixels in samples]
+    smooth = (cv2.medianBlur(np.ascontiguousarray(pixels), 3) for pixels in samples)
+    finite = (pixels[np.isfinite(pixels)] for pixels in smooth)
+    ranges = [(values.min(), values.max()) for values in finite if values.size]
     if not ranges:
         return None
-    low, high = float(np.nanmin(ranges)), float(np.nanmax(ranges))
+    low, high = float(np.min(ranges)), float(np.max(ranges))
     if low >= 0 and 2**15 < high - low < 2**16:
         return 0.0, 65535.0  # An ordinary picture: it comes out as its 8-bit copy would.
     room = (high - low) / 4 or 1.0

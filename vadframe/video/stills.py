@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 import cv2
@@ -13,12 +14,15 @@ import numpy as np
 from vadframe.arrays import Array, Floats
 from vadframe.errors import UserError
 from vadframe.video.clip import Frame, Picture, View
-from vadframe.video.listing import frame_names
-from vadframe.video.pictures import check_same_shape, check_size, picture_of
+from vadframe.video.listing import frame_names, list_sources
+from vadframe.video.pictures import SIZE_LIMIT, check_same_shape, check_size, picture_of
 from vadframe.video.stored import Store
 
 # OpenCV prints its codecs' complaints on every read of a damaged image, which we report once.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
+
+SMALL_TIFF_BYTES = 2**17
+"""Such a file decodes as fast as its header is parsed, and cannot unpack to much."""
 
 
 class Stills(Store):
@@ -70,7 +74,11 @@ class FolderStore(Stills):
         self._folder, self.fps = folder.absolute(), fps
         self._names, self._strays = frame_names(os.listdir(folder))  # noqa: PTH208
         if not self._names:
-            raise UserError(f"{folder} holds no frames (PNG, JPEG, TIFF, BMP or the like).")
+            inside = [source for source in list_sources(folder) if source.path != folder]
+            advice = (
+                f"Give one of its clips, such as {inside[0].path}" if inside else "Nor any video"
+            )
+            raise UserError(f"{folder} holds no images of frames. {advice}.")
         images = (read_image(self._folder / name) for name in self._names)
         first = next((image for image in images if image is not None), None)
         if first is None:
@@ -108,6 +116,8 @@ def read_image(path: Path) -> Array | None:
     data = _read_bytes(path)
     if not data:
         return None
+    if len(data) > SMALL_TIFF_BYTES or not data.startswith((b"II*", b"MM")):
+        _check_header(path, data)
     # `imread` would fill the missing half of a JPEG with grey; `imdecode` refuses it.
     try:
         image = cv2.imdecode(
@@ -121,6 +131,18 @@ def read_image(path: Path) -> Array | None:
     if image.dtype not in (np.uint8, np.uint16):
         image = image.astype(np.float32)
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def _check_header(path: Path, data: bytes) -> None:
+    """Refuse a huge image before it is unpacked. OpenCV cannot read a header alone."""
+    from PIL import Image
+
+    try:
+        check_size(str(path), *Image.open(BytesIO(data)).size)
+    except Image.DecompressionBombError as error:
+        raise UserError(f"{path} is too large. {SIZE_LIMIT}") from error
+    except (OSError, ValueError):
+        return  # Whether it is damaged is for the decoder to say.
 
 
 def _read_bytes(path: str | Path) -> bytes:
