@@ -28,6 +28,9 @@ from .experiments.api import evaluate as evaluate
 from .experiments.api import rerun as rerun
 from .experiments.api import run as run
 from .experiments.api import sweep as sweep
+from .experiments.results import Comparison as Comparison
+from .experiments.results import Run as Run
+from .experiments.store import load_result as load_result
 from .hookspecs import hookimpl as hookimpl
 from .layouts import open_dataset as open_dataset
 from .live.watching import watch as watch

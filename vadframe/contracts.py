@@ -138,7 +138,10 @@ class Scorer(Protocol):
 
 @runtime_checkable
 class Layout(Protocol):
-    """A way in which data sets lie on disk."""
+    """A way in which data sets lie on disk.
+
+    With `fallback = True`, it is used only if no other layout recognises the folder.
+    """
 
     def recognises(self, folder: Path) -> bool:
         """Whether the folder looks like this layout. Quick, and reads no footage."""
@@ -149,10 +152,22 @@ class Layout(Protocol):
 
 @runtime_checkable
 class Metric(Protocol):
-    """Figures of merit, in two steps so that clips can be scored anywhere and dropped afterwards."""
+    """Figures of merit, in two steps so that clips can be scored anywhere and dropped afterwards.
+
+    It may also have:
+
+    - `resample(summaries, units, counts)`, giving {name: (B,)} for B bootstrap draws at once.
+      `units` has, for each clip, the (T,) clip or block that a frame belongs to, and `counts`
+      (B, U) says how often each was drawn.
+    - `curves(summaries)`, giving {name: (x, y)} for the report.
+    - `notes(summaries)`, giving sentences that belong beside the figures.
+    """
 
     def summarise(self, outcome: Outcome) -> Any:
         """What `combine` needs of one test clip: small, and picklable."""
 
-    def combine(self, summaries: Sequence[Any]) -> Mapping[str, float | None]:
-        """Named figures for these clips; None where the labels do not allow one."""
+    def combine(self, summaries: Sequence[Any]) -> Mapping[str, float | str | None]:
+        """Named figures for these clips. An int is a count, which is summed over scenes.
+
+        Where the labels do not allow a figure, give None, or text that says why.
+        """

@@ -12,6 +12,10 @@ class PluginError(UserError):
     """A component raised, or broke its contract. The original error is the `__cause__`."""
 
 
+class FootageError(UserError):
+    """A clip could not be read."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence with the known name nearest to `name`, or with all of them."""
     names = sorted(known)

@@ -37,3 +37,29 @@ def cell_sums(
             for at in range(len(cuboids)):
                 cuboids[at] += plane[at]
     return planes[: len(lines) - depth + 1]
+
+
+@numba.njit(cache=True, nogil=True)
+def round_to_halves(bits: Ints, halves: Ints) -> bool:
+    """Round float32 `bits` in place to half precision, also written to `halves`. False for NaN or inf.
+
+    NumPy's own conversion is several times slower. Magnitudes under 2**-14 become zero.
+    """
+    largest = np.int32(0)
+    for at in range(len(bits)):
+        magnitude = np.int32(bits[at] & 0x7FFFFFFF)
+        largest = max(largest, magnitude)
+        half = min(np.int32(np.int32(np.int32(magnitude + 0x1000) >> 13) - 0x1C000), 0x7BFF)
+        sign = np.int32(bits[at] & -0x80000000)
+        halves[at] = 0 if half < 0x400 else np.int32(half | np.int32(sign >> 16))
+        bits[at] = 0 if half < 0x400 else np.int32(sign | np.int32((half + 0x1C000) << 13))
+    return bool(largest < 0x7F800000)
+
+
+@numba.njit(cache=True, nogil=True)
+def widen_halves(halves: Ints, bits: Ints) -> None:
+    """The float32 bits that `round_to_halves` left."""
+    for at in range(len(bits)):
+        half = np.int32(halves[at])
+        widened = np.int32(half & -0x80000000) | np.int32(((half & 0x7FFF) + 0x1C000) << 13)
+        bits[at] = np.int32(widened) if half else 0

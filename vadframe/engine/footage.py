@@ -1,0 +1,156 @@
+"""Training clips: their order, what is held out of the first fit, and the streams made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from vadframe.chunk import Chunk
+from vadframe.contracts import Window
+from vadframe.engine.branches import DESCRIBED, DIVIDED, BranchParts
+from vadframe.engine.job import Job, read_only, shown
+from vadframe.engine.pipeline import Pipeline
+from vadframe.engine.reading import Reader
+from vadframe.engine.replay import Replay, Spool
+from vadframe.engine.runtime import Runtime
+from vadframe.engine.windows import surround
+from vadframe.errors import UserError
+from vadframe.hashing import digest
+from vadframe.rows import Rows
+from vadframe.video.clip import Clip
+
+WHOLE_CLIPS_FROM = 5
+_HELD_OUT_EVERY = 3
+_LONG_CLIP_FRAMES = 3000
+_SHORTEST_CUT = 6
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A training clip, or a block of one."""
+
+    clip: Clip
+    key: str
+    held_out: bool
+
+
+def divide(clips: Sequence[Clip], runtime: Runtime) -> list[Piece]:
+    """The footage in an order that depends on its content alone, with a third of it held out."""
+    keys = runtime.map(lambda clip: digest(clip.digest(), clip.fps), clips)
+    ordered = sorted(zip(keys, clips, strict=True), key=lambda pair: pair[0])
+    # Copies of a clip stay on one side, or the held-out one would not be new.
+    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(key for key, _ in ordered))}
+    if len(ranks) >= WHOLE_CLIPS_FROM:
+        return [Piece(clip, key, ranks[key] % _HELD_OUT_EVERY == 1) for key, clip in ordered]
+    pieces = [piece for key, clip in ordered for piece in _blocks(clip, key)]
+    if not any(piece.held_out for piece in pieces):
+        raise UserError(
+            "the training footage is too short to hold a part out for the threshold: it takes a "
+            f"clip of at least {_SHORTEST_CUT} frames, or {WHOLE_CLIPS_FROM} different clips"
+        )
+    return pieces
+
+
+def _blocks(clip: Clip, key: str) -> Iterator[Piece]:
+    """Blocks that are fitted and held out in turn: a long clip changes, so it is cut more often."""
+    count = clip.count()
+    if count < _SHORTEST_CUT:
+        yield Piece(clip, key, held_out=False)
+        return
+    rounds = 3 if count >= _LONG_CLIP_FRAMES else 1
+    shares = [0, *np.cumsum([_HELD_OUT_EVERY - 1, 1] * rounds)]
+    cuts = [int(count * share // shares[-1]) for share in shares]
+    for nth, (start, stop) in enumerate(pairwise(cuts)):
+        name = f"{clip.name}, from frame {start}" if start else clip.name
+        yield Piece(clip.span(start, stop, name), digest(key, start, stop), held_out=nth % 2 == 1)
+
+
+class Footage(ExitStack):
+    """The streams that stages are fitted on. What is needed more than once is computed once."""
+
+    def __init__(self, pipeline: Pipeline, pieces: Sequence[Piece], job: Job, reread: bool) -> None:
+        super().__init__()
+        self.notes: dict[str, None] = {}
+        self.advance: Callable[[int], None] = lambda _: None
+        self._job, self._geometry, self._colour = job, pipeline.geometry, pipeline.colour
+        spool = self._new_spool() if reread else None
+        self._frames = {p.key: Replay(partial(self._read, p.clip), spool) for p in pieces}
+        self._rows: dict[str, tuple[list[Any], Spool, dict[str, Replay[Rows]]]] = {}
+
+    def chunks(self, pipeline: Pipeline, label: str, piece: Piece) -> Iterator[Chunk]:
+        """What the flow, detector or partition with this label is given."""
+        part = pipeline.parts[label]
+        window = part.window if label.endswith("partition") else Window()
+        segments = pipeline.for_clip().segments(self._frames_of(piece), part.needs, self.job(piece))
+        for around in chain.from_iterable(surround(segment, window) for segment in segments):
+            joined = Chunk.join([chunk.take(frames) for chunk, frames in around.pieces])
+            yield shown(joined.take(around.padded(window)), part.needs, *window)
+
+    def regions(self, pipeline: Pipeline, branch: int, piece: Piece) -> Iterator[Any]:
+        return self._through(pipeline, branch, piece, DIVIDED)
+
+    def rows(self, pipeline: Pipeline, branch: int, pieces: Sequence[Piece]) -> list[Replay[Rows]]:
+        """Each piece's rows, computed side by side unless they are at hand."""
+        own: BranchParts = pipeline.branches[branch]
+        upstream = [*map(pipeline.parts.get, ("flow", "detector")), own.partition, own.features]
+        if own.name not in self._rows or self._rows[own.name][0] != upstream:
+            if own.name in self._rows:
+                self._rows[own.name][1].close()
+            self._rows[own.name] = upstream, self._new_spool(), {}
+        _, spool, recorded = self._rows[own.name]
+        for piece in pieces:
+            compute = partial(self._through, pipeline, branch, piece, DESCRIBED)
+            recorded.setdefault(piece.key, Replay(compute, spool))
+        self._job.runtime.map(
+            Replay.record, list({p.key: recorded[p.key] for p in pieces}.values())
+        )
+        return [Replay(partial(_protected, recorded[piece.key]), None) for piece in pieces]
+
+    def compute_inputs(self, pipeline: Pipeline, piece: Piece) -> None:
+        """Take a piece as far as flow and detections, for the cache's sake."""
+        needs = frozenset().union(*(branch.needs for branch in pipeline.branches))
+        segments = pipeline.for_clip().segments(self._frames_of(piece), needs, self.job(piece))
+        for _ in chain.from_iterable(segments):
+            pass
+
+    def job(self, piece: Piece) -> Job:
+        return replace(self._job, clip=piece.clip.name)
+
+    def _through(self, pipeline: Pipeline, branch: int, piece: Piece, steps: int) -> Iterator[Any]:
+        fresh = pipeline.for_clip()
+        segments = fresh.run(
+            self._frames_of(piece), [fresh.branches[branch]], steps, self.job(piece)
+        )
+        for _, (value,) in chain.from_iterable(segments):
+            yield value
+
+    def _frames_of(self, piece: Piece) -> Iterator[Chunk | None]:
+        done = 0
+        for chunk in self._frames[piece.key]:
+            if chunk is not None:
+                reached = int(chunk.arrays["numbers"][-1]) + 1
+                self.advance(reached - done)
+                done = reached
+            yield chunk
+
+    def _read(self, clip: Clip) -> Iterator[Chunk | None]:
+        reader = Reader(clip, self._geometry, self._colour, self._job)
+        for chunk in chain.from_iterable(reader.read(self._geometry.chunk_frames)):
+            reader.timeline.clear()
+            yield chunk
+        self.notes |= dict.fromkeys(f"clip '{clip.name}': {note}" for note in reader.notes)
+
+    def _new_spool(self) -> Spool:
+        spool = Spool()
+        self.callback(spool.close)
+        return spool
+
+
+def _protected(recorded: Replay[Rows]) -> Iterator[Rows]:
+    return (replace(rows, values=read_only(rows.values)) for rows in recorded)

@@ -1,0 +1,112 @@
+"""Heat maps, painted on demand."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vadframe.arrays import Floats
+from vadframe.chunk import Chunk
+from vadframe.engine.reading import MAX_DROPPED_REPEATS
+from vadframe.engine.runtime import Runtime
+from vadframe.engine.scoring import Batch, Scoring
+from vadframe.rows import Surprise
+from vadframe.video.clip import Clip
+
+if TYPE_CHECKING:
+    from vadframe.method import Method
+
+
+class Maps:
+    """A float32 (H, W) map for each frame of a clip, in its pixels and in the units of its scores.
+
+    Unless the surprises were kept, each look-up goes through the clip again, from cached flow. So
+    iterate, or ask `at` for several frames at once.
+    """
+
+    def __init__(
+        self,
+        method: Method,
+        clip: Clip,
+        runtime: Callable[[], Runtime],
+        kept: Sequence[Batch] | None = None,
+    ) -> None:
+        self._method, self._clip, self._runtime, self._kept = method, clip, runtime, kept
+
+    @cached_property
+    def shape(self) -> tuple[int, int, int]:
+        return self._clip.count(), self._clip.height, self._clip.width
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Floats]:
+        for batch in self._batches(lambda _: True):
+            painted = -1
+            for nth in batch.nearest:
+                if nth != painted:
+                    heat, painted = self._paint(batch, nth), nth
+                yield heat
+
+    def __getitem__(self, frame: int | slice) -> Floats:
+        if isinstance(frame, slice):
+            return np.array(self.at(range(len(self))[frame]), np.float32)
+        return self.at([frame])[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(list(self), dtype or np.float32)
+
+    def at(self, frames: Iterable[int]) -> list[Floats]:
+        numbers = [range(len(self))[frame] for frame in frames]
+        missing, found = set(numbers), {}
+        for batch in self._batches(self._near(sorted(missing))) if missing else ():
+            for number, nth in zip(batch.numbers.tolist(), batch.nearest, strict=True):
+                if number in missing:
+                    missing.remove(number)
+                    found[number] = self._paint(batch, nth)
+            if not missing:
+                break
+        return [found[number] for number in numbers]
+
+    def _near(self, numbers: Sequence[int]) -> Callable[[Chunk], bool]:
+        """Which chunks the maps of these frames depend on."""
+        pipeline = self._method.pipeline
+        if pipeline.stateful:
+            return lambda _: True
+        fps = pipeline.geometry.fps
+        stride = math.ceil(self._clip.fps / fps) if self._clip.fps and fps else 1
+        margin = (pipeline.reach + MAX_DROPPED_REPEATS + 1) * stride
+        targets, previous_end = np.array(numbers), -np.inf
+
+        def wanted(chunk: Chunk) -> bool:
+            nonlocal previous_end
+            first, last = chunk.arrays["numbers"][[0, -1]]
+            # After a run of damaged frames, this chunk may hold their nearest neighbour.
+            low, previous_end = min(first - margin, previous_end), last
+            ends_clip = len(chunk) < pipeline.geometry.chunk_frames
+            return bool(np.any((targets >= low) & (ends_clip | (targets <= last + margin))))
+
+        return wanted
+
+    def _batches(self, wanted: Callable[[Chunk], bool]) -> Iterator[Batch]:
+        if self._kept is not None:
+            yield from self._kept
+            return
+        with self._runtime() as runtime:
+            scoring = Scoring(self._method, self._clip, runtime, None)
+            yield from chain.from_iterable(scoring.stretches(wanted))
+
+    def _paint(self, batch: Batch, nth: int) -> Floats:
+        return self._method.pipeline.geometry.map_in(self._clip, batch.source.heat(nth))
+
+
+def for_painting(batch: Batch) -> Batch:
+    """The batch without what only explains events, which can be far larger than the surprises."""
+    verdicts = [replace(v, surprise=Surprise(v.surprise.values)) for v in batch.source.verdicts]
+    return replace(batch, source=replace(batch.source, verdicts=verdicts))

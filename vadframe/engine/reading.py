@@ -1,0 +1,184 @@
+"""From a clip's frames to chunks at the model's size and rate.
+
+Frames that are surplus to that rate, damaged or repeated are dropped here, and later take the
+nearest score. The frame after one records the longer step, so its jump is not taken for speed.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vadframe.arrays import Bytes
+from vadframe.chunk import Chunk
+from vadframe.engine.geometry import Geometry
+from vadframe.engine.job import Job
+from vadframe.engine.windows import batches, stretches
+from vadframe.errors import FootageError, UserError
+from vadframe.video.clip import ASSUMED_FPS, Clip, Frame, Picture
+
+MAX_DROPPED_REPEATS = 4
+"""A longer run is a still scene or a frozen camera, and is scored as it is."""
+_GAP_SECONDS, _GAP_FRAMES = 1.0, MAX_DROPPED_REPEATS + 2
+_JITTER = 0.06
+_CHANGED_LEVELS, _MOVING_PIXELS, _REENCODING_SHARE = 12, 30, 0.0005
+_RENDERED_PIXELS = 4_000_000
+_IGNORED_GREY = 128
+_LISTED_FRAMES = 10
+
+
+class _Kept(NamedTuple):
+    number: int
+    step: float
+    picture: Picture
+
+
+class Repeats:
+    """Tells a repeated frame from a new one, also after lossy compression."""
+
+    def __init__(self) -> None:
+        self._last: Bytes | None = None
+        self._last_change = 0
+        self._dropped = 0
+
+    def drops(self, grey: Bytes) -> tuple[bool, bool]:
+        """Whether to drop this frame, and whether it is the jump that ends a freeze."""
+        if self._last is None:
+            self._last = grey
+            return False, False
+        difference = cv2.absdiff(grey, self._last)
+        changed = cv2.countNonZero(
+            cv2.threshold(difference, _CHANGED_LEVELS, 1, cv2.THRESH_BINARY)[1]
+        )
+        repeated = (not changed and not cv2.countNonZero(difference)) or (
+            changed <= _REENCODING_SHARE * grey.size
+            and self._last_change >= _MOVING_PIXELS * max(changed, 1)
+        )
+        jump = not repeated and self._dropped > MAX_DROPPED_REPEATS and changed >= _MOVING_PIXELS
+        self._dropped = self._dropped + 1 if repeated else 0
+        if repeated and self._dropped <= MAX_DROPPED_REPEATS:
+            return True, False
+        self._last = grey
+        if not repeated:
+            self._last_change = changed
+        return False, jump
+
+
+class Reader:
+    """One pass over one clip."""
+
+    def __init__(self, clip: Clip, geometry: Geometry, colour: bool, job: Job) -> None:
+        self.notes: list[str] = []
+        self.timeline: deque[tuple[int, float]] = deque()
+        """The number and time of each source frame read, until whoever scores it takes it out."""
+        self.rate = clip.fps or geometry.fps or ASSUMED_FPS
+        """Source frames a second."""
+        self._clip, self._geometry, self._view = clip, geometry, geometry.view(colour)
+        self._job = job
+        self._damaged: list[int] = []
+        self._damaged_count = 0
+        self._rendered_any = False
+
+    def read(self, size: int) -> Iterator[Iterator[Chunk | None]]:
+        """For each stretch between a source's breaks, chunks of `size` frames, and None at a gap."""
+        for frames in stretches(self._job.timings.each("read", self._frames())):
+            yield self._chunks(frames, size)
+        if not self._rendered_any and not self._job.live:
+            raise FootageError(f"clip '{self._clip.name}' has no frame that can be decoded")
+        if self._damaged:
+            listed = ", ".join(map(str, self._damaged))
+            if self._damaged_count > len(self._damaged):
+                listed += f" and {self._damaged_count - len(self._damaged)} more"
+            self.notes.append(f"damaged frames repeat their neighbours: {listed} (counted from 0)")
+
+    def warn(self) -> None:
+        for note in self.notes:
+            logging.getLogger("vadframe").warning("clip '%s': %s", self._clip.name, note)
+
+    def _frames(self) -> Iterator[Frame | None]:
+        try:
+            threads = self._job.runtime.available_threads
+            yield from self._clip.with_threads(threads).frames(self.notes)
+        except UserError as error:
+            raise FootageError(str(error)) from error
+
+    def _chunks(self, frames: Iterable[Frame], size: int) -> Iterator[Chunk | None]:
+        at_once = np.clip(_RENDERED_PIXELS // (self._clip.width * self._clip.height), 1, size)
+        rendered = self._job.stream(
+            self._render, batches(self._at_model_rate(frames), int(at_once))
+        )
+        for segment in stretches(self._without_repeats(chain.from_iterable(rendered))):
+            for nth, kept in enumerate(batches(segment, size)):
+                numbers, steps, pictures = zip(*kept, strict=True)
+                arrays = {
+                    "frames": np.stack([picture.grey for picture in pictures]),
+                    "numbers": np.array(numbers),
+                    "positions": nth * size + np.arange(len(kept)),
+                    "steps": np.array(steps),
+                }
+                if self._view.colour:
+                    arrays["rgb"] = np.stack([picture.rgb for picture in pictures])
+                yield Chunk(arrays)
+            yield None
+
+    def _at_model_rate(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, float]]:
+        """The frames nearest to the model's ticks, each with its time in ticks."""
+        fps = self._geometry.fps
+        due = previous = taken = -np.inf
+        for frame in frames:
+            time = frame.number / self.rate if frame.time is None else frame.time
+            self.timeline.append((frame.number, time))
+            if frame.time is None or fps is None:
+                yield frame, frame.number
+                continue
+            tick = time * fps
+            nearest = tick + min(tick - previous, 1) / 2 >= due - 1e-6
+            previous = tick
+            if nearest and tick - taken >= 0.5:
+                due, taken = (due if abs(tick - due) <= 0.5 else tick) + 1, tick
+                yield frame, tick
+
+    def _render(self, batch: list[tuple[Frame, float]]) -> list[tuple[int, float, Picture | None]]:
+        with self._job.timings.measure("read"):
+            try:
+                return [(f.number, tick, self._masked(f.render(self._view))) for f, tick in batch]
+            except UserError as error:
+                raise FootageError(str(error)) from error
+
+    def _masked(self, picture: Picture | None) -> Picture | None:
+        if picture is None or (ignored := self._geometry.ignored) is None:
+            return picture
+        blank, rgb = np.uint8(_IGNORED_GREY), picture.rgb
+        grey = np.where(ignored, blank, picture.grey)
+        return Picture(grey, None if rgb is None else np.where(ignored[..., None], blank, rgb))
+
+    def _without_repeats(
+        self, rendered: Iterable[tuple[int, float, Picture | None]]
+    ) -> Iterator[_Kept | None]:
+        fps = self._geometry.fps or self.rate
+        longest_step = max(_GAP_SECONDS * fps, _GAP_FRAMES * max(1, fps / self.rate))
+        repeats, last = Repeats(), None
+        for number, tick, picture in rendered:
+            if picture is None:
+                self._damaged_count += 1
+                self._damaged += [number][: _LISTED_FRAMES - len(self._damaged)]
+                continue
+            self._rendered_any = True
+            dropped, jump = repeats.drops(picture.grey)
+            if dropped:
+                continue
+            step = 1.0 if last is None else float(tick - last)
+            last = tick
+            if jump or step > longest_step * (1 + _JITTER):
+                step = 1.0
+                yield None
+            # Containers round their timestamps, which is no change of speed.
+            yield _Kept(
+                number, float(round(step)) if abs(step - round(step)) < _JITTER else step, picture
+            )

@@ -1,0 +1,116 @@
+"""Scoring one clip as a stream: the path of `score`, `run` and `watch` alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vadframe.arrays import Floats, Ints
+from vadframe.chunk import Chunk
+from vadframe.engine.branches import SCORED
+from vadframe.engine.events import EventTracker, Explanation
+from vadframe.engine.fusion import Scored, scored
+from vadframe.engine.job import Job
+from vadframe.engine.reading import Reader
+from vadframe.engine.runtime import Runtime
+from vadframe.engine.timings import Timings
+from vadframe.result import Event
+from vadframe.video.clip import Clip
+
+if TYPE_CHECKING:
+    from vadframe.method import Method
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive source frames, each with the score of the nearest frame that was examined."""
+
+    numbers: Ints
+    times: Floats
+    source: Scored
+    nearest: Ints
+    """Positions in `source`."""
+    started: list[Event] = field(default_factory=list)
+    ended: list[Event] = field(default_factory=list)
+
+    @property
+    def scores(self) -> Floats:
+        return self.source.scores[self.nearest]
+
+
+class Scoring:
+    """Iterate it once for a clip's scores and events, as soon as each is known."""
+
+    def __init__(
+        self, method: Method, clip: Clip, runtime: Runtime, chunk: int | None, *, live: bool = False
+    ) -> None:
+        method.pipeline.geometry.check(clip)
+        self.timings = Timings()
+        self._method, self._clip = method, clip
+        self._pipeline = pipeline = method.pipeline.for_clip()
+        self._size = chunk or pipeline.geometry.chunk_frames
+        self._job = job = Job(clip.name, runtime, self.timings, live)
+        self.reader = Reader(clip, pipeline.geometry, pipeline.colour, job)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.reader.notes
+
+    def __iter__(self) -> Iterator[Batch]:
+        events = EventTracker(self._method.threshold, self._method.recipe.alarm, self.reader.rate)
+        for batches in self.stretches():
+            batch = None
+            for batch in batches:
+                explain = partial(self._explain, batch)
+                started, ended = events.feed(batch.numbers, batch.times, batch.scores, explain)
+                yield replace(batch, started=started, ended=ended)
+            if batch and (ended := events.close()):
+                nothing = batch.numbers[:0]
+                yield Batch(nothing, batch.times[:0], batch.source, nothing, ended=ended)
+
+    def stretches(
+        self, wanted: Callable[[Chunk], bool] = lambda _: True
+    ) -> Iterator[Iterator[Batch]]:
+        """The batches between a source's breaks, without events."""
+        for chunks in self.reader.read(self._size):
+            yield self._for_every_frame(self._scored(chunks, wanted))
+
+    def adapted(self) -> Method:
+        """The method with what its stateful stages have learned from the clip so far."""
+        return self._method.with_state({k: p.state() for k, p in self._pipeline.parts.items()})
+
+    def _scored(
+        self, chunks: Iterable[Chunk | None], wanted: Callable[[Chunk], bool]
+    ) -> Iterator[Scored]:
+        pipeline, job = self._pipeline, self._job
+        for verdicts in pipeline.run(chunks, pipeline.branches, SCORED, job, wanted):
+            yield from scored(verdicts, self._method.calibration, pipeline.parts["scorer"], job)
+
+    def _for_every_frame(self, blocks: Iterable[Scored]) -> Iterator[Batch]:
+        last = None
+        for block in blocks:
+            if last is not None:
+                yield from self._batch(last, (last.numbers[-1] + block.numbers[0]) // 2)
+            yield from self._batch(block, block.numbers[-1])
+            last = block
+        if last is not None:
+            yield from self._batch(last, np.inf)
+
+    def _batch(self, block: Scored, until: float) -> Iterator[Batch]:
+        """The source frames up to number `until` that have no score yet."""
+        timeline, frames = self.reader.timeline, []
+        while timeline and timeline[0][0] <= until:
+            frames.append(timeline.popleft())
+        if frames:
+            numbers, times = map(np.array, zip(*frames, strict=True))
+            midpoints = (block.numbers[:-1] + block.numbers[1:]) / 2
+            yield Batch(numbers, times, block, np.searchsorted(midpoints, numbers))
+
+    def _explain(self, batch: Batch, nth: int) -> Explanation:
+        branch, box, why = batch.source.explain(int(batch.nearest[nth]), self._method.threshold)
+        x0, y0, x1, y1 = np.nan_to_num(self._pipeline.geometry.boxes_in(self._clip, box)).round()
+        return (int(x0), int(y0), int(x1), int(y1)), list(self._method.recipe.branches)[branch], why
