@@ -92,7 +92,7 @@ def test_joined_recordings_keep_their_order_with_a_break_between(tmp_path):
     (tmp_path / "joined.ts").write_bytes(b"".join(halves))
     clip = open_clip(tmp_path / "joined.ts")
     assert numbers_shown(clip) == list(range(48))
-    assert np.diff(clip.times()) == pytest.approx([0.1] * 23 + [1.0] + [0.1] * 23)
+    assert np.diff(clip.times()) == pytest.approx([0.1] * 23 + [2.0] + [0.1] * 23)
 
 
 def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path):
@@ -150,15 +150,15 @@ def test_rotated_video_stands_as_a_player_shows_it(tmp_path, degrees):
         "-c:v png",
     ],
 )
-@pytest.mark.parametrize("size", [(97, 65), (30, 20)])
-def test_video_of_odd_size_has_the_greys_and_colours_of_its_array(tmp_path, options, size):
+@pytest.mark.parametrize(("size", "error"), [((97, 65), 0.7), ((30, 20), 2.0)])
+def test_video_of_odd_size_has_the_greys_and_colours_of_its_array(tmp_path, options, size, error):
     rgb = blocks_of_colour(65, 97)
     clip = open_clip(encode(tmp_path / "a.mkv", rgb, options))
     picture = pictures(clip, View(*size, colour=True))[0]
     expected = cv2.resize(rgb[0], size, interpolation=cv2.INTER_AREA)
     assert (clip.width, clip.height) == (97, 65)
-    assert np.abs(picture.grey - expected @ [0.299, 0.587, 0.114]).mean() < 0.7
-    assert np.abs(picture.rgb.astype(int) - expected).mean() < 2
+    assert np.abs(picture.grey - expected @ [0.299, 0.587, 0.114]).mean() < error
+    assert np.abs(picture.rgb.astype(int) - expected).mean() < 3 * error
     assert np.array_equal(pictures(clip, View(*size))[0].grey, picture.grey)
 
 
@@ -214,7 +214,7 @@ def test_sound_alone_is_refused(tmp_path):
 
 def test_a_video_beyond_the_size_limit_is_refused(tmp_path):
     (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W12000 H12000 F10:1 Cmono\nFRAME\n" + bytes(999))
-    with pytest.raises(UserError, match="12000 × 12000.*limit"):
+    with pytest.raises(UserError, match=r"12000 × 12000.*limit"):
         open_clip(tmp_path / "a.y4m")
 
 

@@ -9,15 +9,15 @@ from functools import partial
 from typing import TypeAlias
 
 import av
-import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
-from vadframe.arrays import Array, Bytes
+from vadframe.arrays import Array
 from vadframe.errors import UserError
+from vadframe.video import yuv
 from vadframe.video.clip import Picture, View
-from vadframe.video.pictures import MAX_PIXELS, check_size, fit, picture_of
+from vadframe.video.pictures import MAX_PIXELS, check_size, picture_of
 
 # Left to itself, FFmpeg follows playlists to other files and hosts, and shows text as a video.
 CONTAINERS = "mov,avi,matroska,mpegts,mpeg,asf,flv,ogg,mxf,nut,yuv4mpegpipe,dhav,gif,mpjpeg"
@@ -26,8 +26,6 @@ SAFE_OPTIONS = {"format_whitelist": f"{CONTAINERS},{BARE_STREAMS}", "max_pixels"
 
 Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
-_PLANAR_YUV = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)}
-_BT709 = 1
 _per_thread = threading.local()
 
 
@@ -89,8 +87,8 @@ def _render(image: av.VideoFrame, turns: int, view: View) -> Picture:
     for _ in range(turns):
         x0, y0, x1, y1 = view.crop
         view = replace(view, width=view.height, height=view.width, crop=(1 - y1, x0, 1 - y0, x1))
-    if image.format.name in _PLANAR_YUV:
-        picture = Picture(_grey(image, view), _rgb(image, view) if view.colour else None)
+    if image.format.name in yuv.LAYOUTS:
+        picture = yuv.picture_from_planes(image, view)
     elif image.format.name.startswith("gray"):
         picture = picture_of(_converted(image, "gray16le" if is_deep(image) else "gray"), view)
     else:
@@ -100,40 +98,9 @@ def _render(image: av.VideoFrame, turns: int, view: View) -> Picture:
     return Picture(*(np.rot90(part, turns).copy() for part in picture if part is not None))
 
 
-def _grey(image: av.VideoFrame, view: View) -> Bytes:
-    """What OpenCV calls grey (full-range BT.601 luma), straight from the decoder's planes."""
-    limited = image.color_range != ColorRange.JPEG and "j" not in image.format.name
-    gain, black = (255 / 219, 16) if limited else (1.0, 0)
-    luma = fit(_plane(image, 0), view)
-    if image.colorspace != _BT709:
-        return np.asarray(cv2.addWeighted(luma, gain, luma, 0, -gain * black)) if limited else luma
-    # HD video weighs the colours differently: Y601 = Y709 + 0.1016 Cb + 0.1961 Cr.
-    blue, red = (fit(_plane(image, nth), view) for nth in (1, 2))
-    tint = cv2.addWeighted(blue, 0.1016, red, 0.1961, -128 * 0.2977, dtype=cv2.CV_32F)
-    tint_gain = 255 / 224 if limited else 1.0
-    return np.asarray(cv2.addWeighted(luma, gain, tint, tint_gain, -gain * black, dtype=cv2.CV_8U))
-
-
-def _rgb(image: av.VideoFrame, view: View) -> Bytes:
-    if view.crop == View.crop:
-        return fit(_converted(image, "rgb24", view.width, view.height), view)
-    return fit(_converted(image, "rgb24"), view)
-
-
-def _plane(image: av.VideoFrame, nth: int) -> Bytes:
-    plane = image.planes[nth]
-    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)
-    return rows[:, : plane.width]
-
-
-def _converted(
-    image: av.VideoFrame, layout: str, width: int | None = None, height: int | None = None
-) -> Array:
+def _converted(image: av.VideoFrame, layout: str) -> Array:
     # A converter is slow to set up, and not safe to share between threads.
     if not hasattr(_per_thread, "converter"):
         _per_thread.converter = VideoReformatter()
     converter: VideoReformatter = _per_thread.converter
-    how = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-    return converter.reformat(
-        image, width, height, layout, interpolation=how, threads=1
-    ).to_ndarray()
+    return converter.reformat(image, format=layout, threads=1).to_ndarray()

@@ -157,7 +157,7 @@ def _read_timeline(stream: av.VideoStream, limit: int | None = None) -> Timeline
 
 
 def _tagged(packet: decoding.Packet, number: int) -> decoding.Packet:
-    """The decoder hands a packet's timestamp on to its frame, so it can carry the frame's number."""
+    """The decoder hands a packet's timestamp on to its frame, so it can carry the number."""
     packet.pts = int(number)
     return packet
 

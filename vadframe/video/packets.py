@@ -93,7 +93,7 @@ def list_packets(stream: av.VideoStream, limit: int | None = None) -> Packets:
 
 
 def _promises_more(stream: av.VideoStream, stamps: Ints, end: float) -> bool:
-    """Whether the container expects more than was read, up to `end` seconds in its longest track."""
+    """Whether the container expects more than was read. `end` is its longest track's, in s."""
     container = container_of(stream)
     step = np.ptp(stamps) / max(len(stamps) - 1, 1)
     match container.format.name.split(",")[0]:

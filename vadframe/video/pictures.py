@@ -43,16 +43,22 @@ def picture_of(pixels: Array, view: View) -> Picture:
     return Picture(grey, _to_bytes(fit(pixels, view), view))
 
 
+def cropped(pixels: Array, view: View) -> Array:
+    x0, y0, x1, y1 = view.crop
+    return pixels[_between(y0, y1, pixels.shape[0]), _between(x0, x1, pixels.shape[1])]
+
+
 def fit(pixels: Array, view: View) -> Array:
     """The view's crop at the view's size, in new memory."""
-    x0, y0, x1, y1 = view.crop
-    part = pixels[_between(y0, y1, pixels.shape[0]), _between(x0, x1, pixels.shape[1])]
+    part = whole = cropped(pixels, view)
     height, width = part.shape[:2]
     # OpenCV averages 2 × 2 blocks many times faster than areas of any other size.
     while width >= 2 * view.width and height >= 2 * view.height and not (width | height) & 1:
         width, height = width // 2, height // 2
         part = cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA)
-    how = cv2.INTER_AREA if width > view.width else cv2.INTER_LINEAR
+    # What has been halved is smooth enough to interpolate the rest of the way.
+    averaged = width > view.width if part is whole else width >= 2 * view.width
+    how = cv2.INTER_AREA if averaged else cv2.INTER_LINEAR
     return cv2.resize(part, (view.width, view.height), interpolation=how)
 
 

@@ -14,7 +14,7 @@ from vadframe.arrays import Floats, Ints
 from vadframe.video.clip import ASSUMED_FPS
 from vadframe.video.packets import MISSING, Packets
 
-RESET_FRAMES = 10
+RESET_SECONDS, RESET_FRAMES = 2.0, 10
 """The gap put in where timestamps start again, as in joined recordings, so that it is a break."""
 
 # A gap in time is lost frames only beside a sign of damage: elsewhere it is a variable rate.
@@ -58,7 +58,10 @@ def timeline_of(packets: Packets, tick: float, stated_rates: Sequence[float]) ->
         places = np.arange(len(run)) + np.r_[0, _lost_between(packets, run, times, fps).cumsum()]
         numbers[run] = first + places
         parts.append(start + np.interp(np.arange(places[-1] + 1), places, times))
-        first, start = first + len(parts[-1]), parts[-1][-1] + RESET_FRAMES / fps
+        first, start = (
+            first + len(parts[-1]),
+            parts[-1][-1] + max(RESET_SECONDS, RESET_FRAMES / fps),
+        )
     return Timeline(packets, numbers, np.concatenate(parts), fps, in_decoding_order)
 
 

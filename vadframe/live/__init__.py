@@ -1,0 +1,1 @@
+"""Score a stream, a camera or a file as it plays."""
