@@ -156,6 +156,8 @@ class Row(_Measured):
     best: bool = False
     """The highest frame AUC of a sweep on this data set, and so chosen on test labels."""
     error: str | None = None
+    recipe: Mapping[str, Any] | None = field(default=None, repr=False)
+    """The resolved recipe of a failed setting, which has no run to record it."""
 
     @property
     def speed(self) -> float | None:

@@ -16,18 +16,21 @@ from vadframe.errors import UserError
 from vadframe.experiments.names import folder_names, inside
 from vadframe.experiments.results import Comparison, Difference, Row, Run, ScoredClip
 from vadframe.result import Event
+from vadframe.tables import write_events, write_scores
 
 FORMAT = 1
 RUN_RECORD = "run.json"
 COMPARISON_RECORD = "comparison.json"
+RECORDS = (COMPARISON_RECORD, RUN_RECORD)
 DETAILS = "details"
 """The folder of what reports and later comparisons need, beyond the files meant for users."""
+RUN_FILES = (RUN_RECORD, "metrics.json", "scores.csv", "events.csv", "model.vad")
 _ARRAYS = ("scores", "times", "boxes", "labels", "ignored")
 
 
 def record_path(folder: Path) -> Path | None:
     """The record of the finished result in a folder, if it holds one."""
-    paths = (folder / name for name in (COMPARISON_RECORD, RUN_RECORD))
+    paths = (folder / name for name in RECORDS)
     return next((path for path in paths if path.is_file()), None)
 
 
@@ -41,13 +44,11 @@ def read_json(path: Path) -> Any:
 
 
 def save_run(run: Run, folder: Path) -> Run:
-    """Write a run into an empty folder, and return it as it is there."""
-    from vadframe.tables import write_events, write_scores
-
+    """Write a run, and return it as it is there."""
+    (folder / DETAILS).mkdir(parents=True)
     write_scores(folder / "scores.csv", run.clips)
     write_events(folder / "events.csv", run.clips)
     write_json(folder / "metrics.json", run.metrics)
-    (folder / DETAILS).mkdir()
     _save_clips(run.clips, folder / DETAILS)
     write_json(folder / DETAILS / "curves.json", run.curves)
     draws: dict[str, Any] = dict(run.draws)
@@ -59,9 +60,9 @@ def save_run(run: Run, folder: Path) -> Run:
         content = model if isinstance(model, bytes) else model.read_bytes()
         (folder / names[scene]).write_bytes(content)
     record = {
-        **run.record,
         "format": FORMAT,
         "name": run.name,
+        **{key: value for key, value in run.record.items() if key not in ("name", "files")},
         "data": {**run.record["data"], "name": run.data},
         "models": names,
     }
@@ -94,8 +95,23 @@ def load_result(folder: str | Path) -> Run | Comparison:
         )
     try:
         return _load_run(folder) if path.name == RUN_RECORD else _load_comparison(folder)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, BadZipFile) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        BadZipFile,
+    ) as error:
         raise UserError(f"The result in {folder} is damaged: {error!r}") from error
+
+
+def load_run(folder: Path) -> Run:
+    result = load_result(folder)
+    if not isinstance(result, Run):
+        raise UserError(f"{folder} holds a comparison, not a single run.")
+    return result
 
 
 def _read_record(path: Path) -> dict[str, Any]:

@@ -85,6 +85,8 @@ def _legend(rows: Sequence[Row]) -> Iterator[str]:
         if HEADLINE in row.differences:
             baseline = "the best row" if row.settings else row.baseline
             yield f"AUC gap: frame AUC minus that of {baseline}, with its paired 95% interval."
+    if any(row.speed for row in rows):
+        yield "Frames/s: scoring on one thread, with cached stages counted at their first cost."
     if any(row.best for row in rows):
         yield "The best row was chosen on test labels, so its figures are optimistic."
 
