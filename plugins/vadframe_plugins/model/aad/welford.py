@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numba
 import numpy as np
 
-from vadframe import Grid, Rows, Stage, Surprise, Training, UserError
+from vadframe import Grid, Rows, Surprise, Training, UserError
 from vadframe.arrays import Floats
 from vadframe_plugins.model.aad import WelfordParams
+from vadframe_plugins.model.aad.adaptive import AdaptiveMap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,14 +18,10 @@ if TYPE_CHECKING:
 HEADINGS = {"dx": ("left", "right"), "dy": ("up", "down")}
 
 
-class Welford(Stage):
+class Welford(AdaptiveMap):
     """The paper's 5-tuple: `count_` (cells,) and the other four (columns, cells)."""
 
     params: WelfordParams
-
-    def __init__(self, params: WelfordParams) -> None:
-        super().__init__(params)
-        self.stateful = params.adapt
 
     def fit(self, data: Training[Rows]) -> None:
         for nth, rows in enumerate(data):
@@ -34,15 +31,16 @@ class Welford(Stage):
 
     def surprise(self, rows: Rows) -> Surprise:
         deviations = self._advance(rows, self.params.k, learn=self.params.adapt)
+        sizes = np.abs(deviations) if self.params.sides == "both" else deviations.clip(0)
 
         def why(row: int) -> str:
             frame, cell = divmod(row, deviations.shape[2])
-            column = int(np.abs(deviations[frame, :, cell]).argmax())
+            column = int(sizes[frame, :, cell].argmax())
             return _reason(
                 rows.names[column], rows.values[row, column], deviations[frame, column, cell]
             )
 
-        return Surprise(np.abs(deviations).max(axis=1).ravel(), why=why)
+        return Surprise(sizes.max(axis=1).ravel(), why=why)
 
     def draw(self, axes: Axes) -> str:
         """The paper's Fig. 7, left."""
@@ -51,8 +49,7 @@ class Welford(Stage):
         colours[..., 1 : 1 + len(strength)] = np.moveaxis(strength, 0, -1)
         colours = np.minimum(colours / (np.quantile(strength.max(axis=0), 0.99) or 1), 1)
         colours[..., 3] = 0.75
-        height, width = self.shape_
-        axes.imshow(colours, extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+        self.overlay(axes, colours)
         key = " and ".join(map("{} in {}".format, self.names_, ("green", "blue")))
         return f"The size of each cell's mean: {key}. Dark cells average no motion."
 
@@ -68,15 +65,18 @@ class Welford(Stage):
 
     def _advance(self, rows: Rows, k: float, learn: bool) -> Floats:
         """Signed (x − μ) / σ as (frames, columns, cells), each frame before it is learned."""
-        frames = rows.values.reshape(-1, len(self.count_), len(rows.names))
+        frames = rows.regions.by_frame(rows.values)
+        columns = np.array(np.transpose(frames, (0, 2, 1)), order="C")
+        moments = self.mean_, self.variance_, self.minimum_, self.maximum_
+        shape = columns.shape[1:]
+        if self.count_.shape != shape[1:] or any(each.shape != shape for each in moments):
+            raise UserError("the fitted map does not match the cells and columns that it is given")
         return score_then_update(
-            frames.transpose(0, 2, 1).copy(),
+            columns,
             self.count_,
-            self.mean_,
-            self.variance_,
-            self.minimum_,
-            self.maximum_,
+            *moments,
             float(k),
+            -float(k) if self.params.sides == "both" else -np.inf,
             float(self.params.floor),
             float(self.params.moving) if learn else np.inf,
         )
@@ -99,29 +99,30 @@ def score_then_update(
     minimum: Floats,
     maximum: Floats,
     k: float,
+    k_below: float,
     floor: float,
     moving: float,
 ) -> Floats:
     """Signed deviations of (T, D, cells). Cells at least `moving` long update the map in place."""
     deviations = np.empty_like(frames)
     cells = len(count)
-    worst, length = np.empty(cells), np.empty(cells)
+    strange, length = np.empty(cells), np.empty(cells)
     for frame in range(len(frames)):
         for cell in range(cells):
-            worst[cell] = length[cell] = 0
+            strange[cell] = length[cell] = 0
         for column in range(len(mean)):
             x, z = frames[frame, column], deviations[frame, column]
             mu, var = mean[column], variance[column]
             for cell in range(cells):
                 z[cell] = (x[cell] - mu[cell]) / np.sqrt(var[cell] + floor * floor)
-                worst[cell] = max(worst[cell], abs(z[cell]))
+                strange[cell] += (z[cell] > k) | (z[cell] < k_below)
                 length[cell] += x[cell] * x[cell]
         if moving == np.inf:
             continue
         for cell in range(cells):
             n = count[cell]
             if length[cell] >= moving * moving:
-                count[cell] = (max(n / 2, min(n, 2)) if worst[cell] > k else n) + 1  # Eq. 7
+                count[cell] = (max(n / 2, min(n, 2)) if strange[cell] else n) + 1  # Eq. 7
         for column in range(len(mean)):
             x, mu, var = frames[frame, column], mean[column], variance[column]
             low, high = minimum[column], maximum[column]

@@ -1,0 +1,6 @@
+description: AAD as published. Its motion map, and a map of the objects that Faster R-CNN finds.
+extends: aad-motion
+detector: {use: faster_rcnn, confidence: 0.8}
+branches:
+  motion: {}
+  objects: {features: object_classes, model: object_prior}
