@@ -1,5 +1,8 @@
+import logging
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,3 +30,24 @@ def real_data():
 def shared_data():
     """Middlebury pairs, circulated label files and other real samples."""
     return _folder_named_by("VADFRAME_SHARED")
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs `vadframe ARGUMENTS` in this process, giving its `code`, `out` and `err`."""
+    from vadframe.cli.main import main
+
+    logger = logging.getLogger("vadframe")
+
+    def run(*arguments):
+        capsys.readouterr()
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "argv", ["vadframe", *map(str, arguments)])
+            for setting in ("handlers", "propagate", "level"):
+                patch.setattr(logger, setting, getattr(logger, setting))
+            with pytest.raises(SystemExit) as ended:
+                main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code or 0, out=out, err=err)
+
+    return run

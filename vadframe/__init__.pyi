@@ -23,6 +23,7 @@ from .dataset import Scene as Scene
 from .dataset import Truth as Truth
 from .errors import PluginError as PluginError
 from .errors import UserError as UserError
+from .errors import suggest as suggest
 from .experiments.api import compare as compare
 from .experiments.api import evaluate as evaluate
 from .experiments.api import rerun as rerun
@@ -44,6 +45,7 @@ from .result import Result as Result
 from .rows import Categorical as Categorical
 from .rows import Rows as Rows
 from .rows import Surprise as Surprise
+from .spreadsheet import Table as Table
 from .spreadsheet import match_clip as match_clip
 from .spreadsheet import read_table as read_table
 from .training import Training as Training

@@ -14,6 +14,7 @@ from vadframe import model_file
 from vadframe.arrays import Bytes, Floats
 from vadframe.engine import inputs
 from vadframe.engine.parts import Part
+from vadframe.engine.pipeline import build_parts
 from vadframe.engine.runtime import Runtime
 from vadframe.errors import UserError
 from vadframe.fitting import fit_method
@@ -43,6 +44,7 @@ def fit(
     `{"model.components": 60}`. `fps` is the rate of arrays and folders of frames.
     """
     resolved = load_recipe(recipe, set)
+    build_parts(resolved)  # A missing extra is reported before the footage is listed.
     footage = _open_all(clips, fps)
     with Runtime(jobs, cache, progress) as runtime:
         method = fit_method(resolved, footage, seed, runtime)

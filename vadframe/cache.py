@@ -102,10 +102,11 @@ class Cache:
             hasher.update(piece)
         size = 8 + sum(map(len, pieces))
         try:
-            if self._make_room(size):
-                with atomic_path(self._path(group, key), durable=False) as partial:
-                    with partial.open("wb") as file:
-                        file.writelines([struct.pack("<Q", hasher.intdigest()), *pieces])
+            if not self._make_room(size):
+                return
+            path = self._path(group, key)
+            with atomic_path(path, durable=False) as partial, partial.open("wb") as file:
+                file.writelines([struct.pack("<Q", hasher.intdigest()), *pieces])
         except OSError as error:
             self._warn(error.strerror)
 

@@ -6,9 +6,9 @@
 A component is a class built as `Class(params)`, with the one method of its Protocol below.
 Subclassing `Stage` supplies that constructor and documents the optional attributes.
 
-Any stage may have `fit(data)`; `vadframe.Training` says what each kind is given. What it learns goes
-in attributes whose names end in an underscore (`self.mean_`): arrays, JSON values, and lists and
-dicts of them. Only those survive fitting, in the cache and in saved models alike.
+Any stage may have `fit(data)`; `vadframe.Training` says what each kind is given. What it learns
+goes in attributes whose names end in an underscore (`self.mean_`): arrays, JSON values, and lists
+and dicts of them. Only those survive fitting, in the cache and in saved models alike.
 
 A stage that is not stateful is called from several threads at once, on chunks of any length, and a
 frame's result must not depend on the chunk that it came in. No stage may change its input.
@@ -50,7 +50,7 @@ class Stage:
     """What it reads from a chunk besides grey frames: any of "flow", "objects" and "rgb"."""
 
     window: Window = Window()
-    """The overlap that the engine keeps. Read before `fit`, from flow, partition, features, scorer."""
+    """The overlap kept for a flow, partition, features or scorer. `fit` cannot change it."""
 
     stateful: bool = False
     """If true, each clip gets its own copy of the fitted stage, which is given its chunks in order.
@@ -59,7 +59,7 @@ class Stage:
     """
 
     cached: bool | None = None
-    """Whether results are worth storing. By default flow and detections are, and features are not."""
+    """Whether results are worth storing. By default, only flow and detections are."""
 
     def __init__(self, params: Any) -> None:
         self.params = params
@@ -125,7 +125,7 @@ class Scorer(Protocol):
 
     1. `reduce`, for each branch. Several branches are then calibrated on held-out normal footage,
        so that 0 is a typical frame and 1 a rare one, and multiplied by their weights.
-    2. `fuse(values)`, if defined: (B, ...) to (...), for frame scores and for maps. Default: maximum.
+    2. `fuse(values)`, if defined: (B, ...) to (...), for scores and maps. Default: the maximum.
     3. `smooth(scores)`, if defined: (T,) to (T,), where the first `window.back` and the last
        `window.ahead` scores are context, and the results for them are dropped.
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from vadframe.arrays import Bools, Floats, Ints
 from vadframe.result import Event
 from vadframe.video.clip import Clip
@@ -23,6 +25,11 @@ class Truth:
     """Reads an (H, W) mask for each frame."""
     tracks: Ints | None = None
     """(N, 6) as frame, track, x0, y0, x1, y1, where the data set has them."""
+
+    @property
+    def evaluated(self) -> Bools:
+        """(T,) true on the frames that count."""
+        return np.ones(len(self.labels), bool) if self.ignored is None else ~self.ignored
 
 
 @dataclass(frozen=True)

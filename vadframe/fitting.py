@@ -1,4 +1,4 @@
-"""Fitting a recipe: once without the held-out footage, to calibrate on it, and once on all of it."""
+"""Fitting a recipe: first without the footage held out for calibration, then on all of it."""
 
 from __future__ import annotations
 

@@ -41,7 +41,7 @@ def cell_sums(
 
 @numba.njit(cache=True, nogil=True)
 def round_to_halves(bits: Ints, halves: Ints) -> bool:
-    """Round float32 `bits` in place to half precision, also written to `halves`. False for NaN or inf.
+    """Round float32 `bits` to half precision, in place and into `halves`. False for NaN or inf.
 
     NumPy's own conversion is several times slower. Magnitudes under 2**-14 become zero.
     """
@@ -49,7 +49,8 @@ def round_to_halves(bits: Ints, halves: Ints) -> bool:
     for at in range(len(bits)):
         magnitude = np.int32(bits[at] & 0x7FFFFFFF)
         largest = max(largest, magnitude)
-        half = min(np.int32(np.int32(np.int32(magnitude + 0x1000) >> 13) - 0x1C000), 0x7BFF)
+        half = np.int32(np.int32(np.int32(magnitude + 0x1000) >> 13) - 0x1C000)
+        half = min(half, np.int32(0x7BFF))
         sign = np.int32(bits[at] & -0x80000000)
         halves[at] = 0 if half < 0x400 else np.int32(half | np.int32(sign >> 16))
         bits[at] = 0 if half < 0x400 else np.int32(sign | np.int32((half + 0x1C000) << 13))

@@ -85,7 +85,8 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
         return _arguments(description, state.join(description["fitted"], arrays), name)
     except _DAMAGE as error:
         raise UserError(
-            f"{name} is truncated, damaged or not a vadframe model ({type(error).__name__}: {error})"
+            f"{name} is truncated, damaged or not a vadframe model "
+            f"({type(error).__name__}: {error})"
         ) from error
 
 

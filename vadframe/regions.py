@@ -17,7 +17,7 @@ from vadframe.contracts import Window
 class Regions:
     """Boxes, each in one of a chunk's core frames, ordered by frame.
 
-    A field is an array (T, H, W) or (T, H, W, C) over the whole chunk. Pooling gives (N,) or (N, C).
+    A field is (T, H, W) or (T, H, W, C), over the whole chunk. Pooling gives (N,) or (N, C).
     """
 
     frames: range
@@ -64,7 +64,7 @@ class Regions:
 
     @cached_property
     def offsets(self) -> Ints:
-        """The regions of the i-th of `frames` are the rows from `offsets[i]` to `offsets[i + 1]`."""
+        """The i-th of `frames` has the rows from `offsets[i]` up to `offsets[i + 1]`."""
         return np.searchsorted(self.frame, np.arange(self.frames.start, self.frames.stop + 1))
 
     def by_frame(self, values: Array) -> Array | list[Array]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import inspect
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -116,6 +118,17 @@ def register(target: Class, name: str | None = None) -> Class:
     _check(component)
     _registered[kinds[0], component.name] = Entry(kinds[0], component, LOCAL, "")
     return target
+
+
+@contextmanager
+def registered(target: type, name: str) -> Iterator[Entry]:
+    """Register a class for the length of a block."""
+    register(target, name)
+    key = next(key for key, entry in _registered.items() if entry.component.name == name)
+    try:
+        yield _registered[key]
+    finally:
+        del _registered[key]
 
 
 def snake_case(name: str) -> str:

@@ -75,8 +75,17 @@ class Part:
 
     def fit(self, data: Training[Any]) -> None:
         if hasattr(self.stage, "fit"):
+            before = dict(vars(self.stage))
             with self.blame("in fit"):
                 self.stage.fit(data)
+                for name, value in vars(self.stage).items():
+                    derived = isinstance(getattr(type(self.stage), name, None), cached_property)
+                    public = not (name.startswith("_") or _is_learned(name) or derived)
+                    if public and value is not before.get(name):
+                        raise UserError(
+                            f"fit set self.{name}, which would be lost. Only attributes that end "
+                            f"in an underscore are kept: call it self.{name}_."
+                        )
         else:
             for child in self.children.values():
                 child.fit(data)

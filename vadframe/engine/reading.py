@@ -86,7 +86,7 @@ class Reader:
         self._rendered_any = False
 
     def read(self, size: int) -> Iterator[Iterator[Chunk | None]]:
-        """For each stretch between a source's breaks, chunks of `size` frames, and None at a gap."""
+        """For each stretch between breaks in the source: its chunks, and None at each gap."""
         for frames in stretches(self._job.timings.each("read", self._frames())):
             yield self._chunks(frames, size)
         if not self._rendered_any and not self._job.live:

@@ -49,7 +49,7 @@ def _stage(kind: Kind, definitions: dict[str, Any]) -> dict[str, Any]:
         forms += [name, mapping]
     if kind == "features":
         forms.append({"type": "array", "items": _reference(kind), "minItems": 1})
-    return {"anyOf": forms or [False]}
+    return {"anyOf": forms or [{"not": {}}]}
 
 
 def _mapping(params: type[Params], definitions: dict[str, Any]) -> dict[str, Any]:

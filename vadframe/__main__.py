@@ -1,0 +1,3 @@
+from vadframe.cli.main import main
+
+main()
