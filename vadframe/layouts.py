@@ -23,7 +23,7 @@ def open_dataset(data: str | os.PathLike[str] | Dataset, fps: float | None = Non
     try:
         if not folder.exists():
             raise UserError(f"{given} does not exist.{_near_miss(folder)}")
-        layouts = usable("dataset")
+        layouts: dict[str, Layout] = usable("dataset")
         names = _recognising(folder, layouts) if folder.is_dir() else []
         if len(names) > 1:
             raise UserError(f"{given} fits several layouts: {', '.join(names)}. Keep one in it.")
@@ -37,11 +37,16 @@ def open_dataset(data: str | os.PathLike[str] | Dataset, fps: float | None = Non
 def datasets_in(folder: Path) -> list[Path]:
     """The folder if it is a data set, or else the data sets up to two levels below it."""
     layouts = usable("dataset")
-    for pattern in ("", "[!._]*/", "[!._]*/[!._]*/"):
-        paths = sorted(folder.glob(pattern)) if pattern else [folder]
-        if found := [p for p in paths if os.access(p, os.R_OK) and _recognising(p, layouts)]:
-            return found
-    return []
+
+    def search(path: Path, depth: int) -> list[Path]:
+        if not os.access(path, os.R_OK):
+            return []
+        if _recognising(path, layouts):
+            return [path]
+        inner = sorted(path.glob("[!._]*/")) if depth else []
+        return [found for each in inner for found in search(each, depth - 1)]
+
+    return search(folder, 2)
 
 
 def _recognising(folder: Path, layouts: dict[str, Layout]) -> list[str]:
@@ -58,9 +63,10 @@ def _near_miss(path: Path) -> str:
 def _advice(given: Path, folder: Path, layouts: dict[str, Layout]) -> str:
     if folder.is_dir() and (below := datasets_in(given)):
         return f"Name one of those inside it: {', '.join(map(str, below[:8]))}."
-    for above in folder.parents[:2]:
-        if os.access(above, os.R_OK) and _recognising(above, layouts):
-            return f"It is a part of one: give {above}."
+    for part in (folder, folder.parent):
+        is_split = part.is_file() or part.name.casefold().startswith(("train", "test"))
+        if is_split and _recognising(part.parent, layouts):
+            return f"It is a part of one: give {part.parent}."
     return (
         "Your own needs the folders train/ and test/, and labels.csv to be evaluated. "
         f"Known layouts: {', '.join(layouts)}."

@@ -69,7 +69,7 @@ class Table:
             try:
                 numbers[row] = float(cell.replace(",", ".").replace("−", "-") or "nan")
             except ValueError:
-                raise self.error(row, f"{column} '{cell}' is not a number.") from None
+                raise self.error(row, f"{column} {cell!r} is not a number.") from None
         return numbers
 
 
@@ -154,23 +154,35 @@ def match_clip(typed: str, names: Collection[str]) -> str:
     if typed in names:
         return typed
     forms = [_folded(typed), _EXTENSION.sub("", _folded(typed))]
+    by_numbers = _by_numbers(tuple(names))
     for alike in _LIKENESSES:
         for form in forms:
-            matches = [name for name in names if alike(form, _folded(name))]
+            matches = [n for n in by_numbers.get(_numbers(form), []) if alike(form, _folded(n))]
             if len(matches) == 1:
                 return matches[0]
             if matches:
-                raise UserError(f"clip '{typed}' could be {' or '.join(map(repr, matches[:5]))}.")
+                raise UserError(f"clip {typed!r} could be {' or '.join(map(repr, matches[:5]))}.")
     hint = suggest(typed, names)
-    raise UserError(f"there is no clip '{typed}'. {hint if len(hint) < 300 else ''}".strip())
+    raise UserError(f"there is no clip {typed!r}. {hint if len(hint) < 300 else ''}".strip())
 
 
-@lru_cache(2**16)
+@lru_cache(4)
+def _by_numbers(names: tuple[str, ...]) -> dict[tuple[str, ...], list[str]]:
+    """Names that match have the same numbers, so a thousand clips need not all be compared."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for name in names:
+        groups.setdefault(_numbers(_folded(name)), []).append(name)
+    return groups
+
+
+def _numbers(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[0-9]+", _unpadded(name).rpartition("/")[2]))
+
+
 def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().replace("\\", "/").split())
 
 
-@lru_cache(2**16)
 def _unpadded(name: str) -> str:
     return re.sub(r"(?<![0-9])0+(?=[0-9])", "", name)
 
@@ -182,7 +194,7 @@ def _same_tail(one: str, other: str) -> bool:
 def _same_number(typed: str, name: str) -> bool:
     if name.isdigit():
         return _unpadded(typed).removeprefix("test") == _unpadded(name)
-    return re.findall(r"[0-9]+", _unpadded(name)) == [_unpadded(typed)]
+    return _numbers(name) == (_unpadded(typed),)
 
 
 _LIKENESSES: tuple[Callable[[str, str], bool], ...] = (

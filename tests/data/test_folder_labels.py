@@ -15,7 +15,7 @@ CLEAN = {"007": [2, 3, 4], "=café, 1": [], "gate": [0, 15, 16]}
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("own")
+    folder = tmp_path_factory.mktemp("own") / "caméra [1] 50%: 監視"
     for clip in ("train/monday", "train/gate", "test/007", "test/=café, 1", "test/gate"):
         write_video(folder / f"{clip}.mkv", 20)
     return folder
@@ -60,7 +60,7 @@ def test_an_edited_events_file_is_labels(folder):
         ("gate,5,4", "ends at 4, before it starts at 5"),
         ("gate,1.5,1.9", "start is '1.5'"),
         ("gate,1.000,1.000", "start is '1.000'"),
-        ("gate,1,0:01", "both as frame numbers"),
+        ("gate,1,0:01", "both as plain frame numbers"),
         ("gate,-1,4", "start is '-1'"),
         ("gate,3,", "end is ''"),
         ("gate,,", "start is ''"),

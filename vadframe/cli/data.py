@@ -13,7 +13,6 @@ from vadframe.errors import UserError, suggest
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from vadframe.arrays import Bools, Ints
     from vadframe.dataset import Dataset, Truth
     from vadframe.video.clip import Clip
 
@@ -22,7 +21,7 @@ app = typer.Typer(help="Download data sets, and see what one holds.", no_args_is
 
 @app.command()
 def fetch(
-    name: Annotated[str, typer.Argument(metavar="ucsd|umn|avenue", show_default=False)],
+    name: Annotated[str, typer.Argument(help="ucsd, umn or avenue.", show_default=False)],
     out: Annotated[
         Path | None, typer.Option(help="The folder to make.", show_default="data/NAME")
     ] = None,
@@ -100,10 +99,7 @@ def _labels(truths: Sequence[Truth]) -> str:
 
 
 def _spans(truth: Truth) -> str:
-    import numpy as np
-
-    def runs_of(flags: Bools) -> Ints:
-        return np.flatnonzero(np.diff(np.r_[0, flags, 0])).reshape(-1, 2)
+    from vadframe.arrays import runs_of
 
     parts = [
         f"{kind} {' '.join(f'{start}-{stop - 1}' for start, stop in runs_of(flags))}"

@@ -90,7 +90,7 @@ def _read_arrays(folder: Path, dataset: Dataset, pad: Pad | None) -> dict[str, _
 def _complete(given: _Given, truth: Truth, pad: Pad | None, where: str) -> Floats:
     """A score for every frame. Only frames that are padded or not evaluated may lack one."""
     count = len(truth.labels)
-    needed = np.ones(count, bool) if truth.ignored is None else ~truth.ignored
+    needed = truth.evaluated.copy()
     if not len(given.frames):
         if needed.any():
             raise UserError(f"{where} has no scores.")

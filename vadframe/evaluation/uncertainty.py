@@ -110,18 +110,15 @@ def _shared(mappings: Sequence[Mapping[str, Any]]) -> list[str]:
 
 
 def _enough_clips(truths: Sequence[Truth]) -> bool:
-    return sum(len(_evaluated(truth)) > 0 for truth in truths) >= FEWEST_UNITS
-
-
-def _evaluated(truth: Truth) -> Ints:
-    return np.arange(len(truth.labels)) if truth.ignored is None else np.flatnonzero(~truth.ignored)
+    return sum(bool(truth.evaluated.any()) for truth in truths) >= FEWEST_UNITS
 
 
 def _units(truths: Sequence[Truth]) -> tuple[list[Ints], int]:
     """For each clip, the unit that each of its frames is drawn with; and how many there are."""
-    kept, whole = [_evaluated(truth) for truth in truths], _enough_clips(truths)
+    kept, whole = [np.flatnonzero(truth.evaluated) for truth in truths], _enough_clips(truths)
     length = max(sum(map(len, kept)) / BLOCKS, SHORTEST_BLOCK)
-    units, count = [], 0
+    units: list[Ints] = []
+    count = 0
     for truth, frames in zip(truths, kept, strict=True):
         unit = np.zeros(len(truth.labels), np.int64)
         if len(frames):

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from vadframe import Clip, Dataset, Scene, Stage, Truth, UserError, find_clips
-from vadframe.arrays import Bools
+from vadframe.arrays import Bools, runs_of
 from vadframe_plugins.dataset.labels import mask_images
 from vadframe_plugins.dataset.marks import Marks, read_marks
 from vadframe_plugins.dataset.splits import in_both
@@ -62,5 +60,6 @@ def _training_parts(clip: Clip, marks: Marks | None) -> list[Clip]:
 
 def _runs(clip: Clip, chosen: Bools) -> list[Clip]:
     """A clip for each run of chosen frames, so that no motion is computed across a gap."""
-    edges = np.flatnonzero(np.diff(np.r_[0, chosen, 0])).reshape(-1, 2).tolist()
-    return [clip.span(start, stop, f"{clip.name} {start}-{stop - 1}") for start, stop in edges]
+    return [
+        clip.span(start, stop, f"{clip.name} {start}-{stop - 1}") for start, stop in runs_of(chosen)
+    ]

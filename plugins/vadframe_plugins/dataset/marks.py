@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vadframe import Clip, UserError, match_clip, read_table
+from vadframe import Clip, UserError, match_clip, read_table, suggest
 from vadframe.arrays import Bools, Floats
 
 KINDS = ("anomaly", "ignore", "train", "normal")
@@ -43,7 +43,7 @@ def read_marks(path: Path, train: Sequence[Clip], test: Sequence[Clip]) -> dict[
         with table.at(row):
             kind = _SYNONYMS.get(typed_kind.casefold(), typed_kind.casefold())
             if kind not in KINDS:
-                raise UserError(f"'{typed_kind}' is not a kind of span. Known: {', '.join(KINDS)}.")
+                raise UserError(f"{typed_kind!r} is not a kind of span. {suggest(kind, KINDS)}")
             clip = find(name, kind)
             span = _span(start, end, clip, times_of) if start or end or kind == "anomaly" else ...
             if kind == "normal":
@@ -87,7 +87,7 @@ def _span(start: str, end: str, clip: Clip, times_of: Callable[[Clip], Floats]) 
     else:
         if not all(_CLOCK.fullmatch(text) or _SECONDS.fullmatch(text) for text in (start, end)):
             raise UserError(
-                f"start is '{start}' and end is '{end}'. Give both as frame numbers, "
+                f"start is {start!r} and end is {end!r}. Give both as plain frame numbers, "
                 "such as 1562, or both as times, such as 1:02.5 or 62.5s."
             )
         seconds = [_seconds(start), _seconds(end)]

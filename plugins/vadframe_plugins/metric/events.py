@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vadframe import Outcome, Stage
-from vadframe.arrays import Bools, Floats, Ints
-from vadframe_plugins.metric.tally import Figures, Tally, evaluated, ratio
+from vadframe.arrays import Bools, Floats, Ints, runs_of
+from vadframe_plugins.metric.tally import Figures, Tally, ratio
 
 _NO_RATE = "It needs the frame rate: pass --fps."
 _NO_EVENTS = "No evaluated frame is anomalous."
@@ -35,7 +35,7 @@ class Events(Stage):
     def summarise(self, outcome: Outcome) -> Alarms | None:
         if outcome.events is None:
             return None
-        labels, kept = outcome.truth.labels, evaluated(outcome.truth)
+        labels, kept = outcome.truth.labels, outcome.truth.evaluated
         times = np.full(len(labels), np.nan) if outcome.times is None else outcome.times
         ringing, false = np.zeros(len(labels), bool), []
         for alarm in outcome.events:
@@ -43,7 +43,7 @@ class Events(Stage):
             if kept[alarm.peak_frame] and not labels[alarm.start : alarm.end + 1].any():
                 false.append(alarm.peak_frame)
         events, found, delays = [], [], []
-        for start, stop in np.flatnonzero(np.diff(np.r_[0, labels, 0])).reshape(-1, 2):
+        for start, stop in runs_of(labels):
             frames = start + np.flatnonzero(kept[start:stop])
             events.extend(frames[:1])
             if len(heard := frames[ringing[frames]]):

@@ -8,11 +8,11 @@ import numpy as np
 from vadframe import Outcome, Stage
 from vadframe.arrays import Floats, Ints
 from vadframe_plugins.metric.roc import Roc, RocMetric, Scored, missing_class
-from vadframe_plugins.metric.tally import Figures, Tally, evaluated, ratio
+from vadframe_plugins.metric.tally import Figures, Tally, ratio
 
 
 def _scored(outcome: Outcome) -> Scored:
-    return Scored.of(outcome.scores, outcome.truth.labels, evaluated(outcome.truth))
+    return Scored.of(outcome.scores, outcome.truth.labels, outcome.truth.evaluated)
 
 
 class Frame(RocMetric):

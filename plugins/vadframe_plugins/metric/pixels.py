@@ -7,7 +7,6 @@ import numpy as np
 
 from vadframe import Outcome
 from vadframe_plugins.metric.roc import Roc, RocMetric, Scored, missing_class
-from vadframe_plugins.metric.tally import evaluated
 
 
 class Pixel(RocMetric):
@@ -19,7 +18,7 @@ class Pixel(RocMetric):
     figures: ClassVar = {"pixel_auc": Roc.auc, "pixel_eer": Roc.eer}
 
     def summarise(self, outcome: Outcome) -> Scored:
-        kept = evaluated(outcome.truth)
+        kept = outcome.truth.evaluated
         scores, labels = np.zeros(len(kept)), np.zeros(len(kept), bool)
         if outcome.maps is None or outcome.truth.masks is None:
             return Scored.of(scores, labels, np.zeros_like(kept))

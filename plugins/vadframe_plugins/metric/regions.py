@@ -8,7 +8,7 @@ import numpy as np
 
 from vadframe import Outcome, Stage
 from vadframe.arrays import Floats, Ints
-from vadframe_plugins.metric.tally import Figures, Tally, area, evaluated, ratio
+from vadframe_plugins.metric.tally import Figures, Tally, area, ratio
 
 REGIONS_PER_FOUND = 10
 """A track is found once a tenth of its regions are."""
@@ -42,7 +42,7 @@ class Regions(Stage):
     """
 
     def summarise(self, outcome: Outcome) -> Detections | None:
-        truth, kept = outcome.truth, evaluated(outcome.truth)
+        truth, kept = outcome.truth, outcome.truth.evaluated
         if outcome.maps is None or (truth.masks is None and truth.tracks is None) or not kept.any():
             return None
         # numba and OpenCV are slow to import, and frame labels alone need neither.
@@ -55,7 +55,8 @@ class Regions(Stage):
             places = from_tracks(truth.tracks, len(kept), first.shape)
         elif truth.masks is not None:
             places = from_masks(truth.masks())
-        false, found, region_frames, tracks = [], [], [], []
+        false, found, region_frames = [], [], []
+        tracks: list[int] = []
         for frame, (heat, place) in enumerate(zip(chain([first], maps), places, strict=True)):
             if kept[frame]:
                 levels, what, amounts = detection_steps(heat, place)
@@ -70,14 +71,16 @@ class Regions(Stage):
         frame_of = np.array(region_frames, np.int64)
         _, first_region, track_of = np.unique(tracks, return_index=True, return_inverse=True)
         region, levels, amounts = map(np.concatenate, zip(*found, strict=True))
-        track, *track_steps = _track_steps(track_of[region], levels, amounts, np.bincount(track_of))
+        starts = frame_of[first_region]
         return Detections(
             np.flatnonzero(kept),
             Steps(*map(np.concatenate, zip(*false, strict=True))),
-            {"rbdc": frame_of, "tbdc": frame_of[first_region]},
+            {"rbdc": frame_of, "tbdc": starts},
             {
                 "rbdc": Steps(frame_of[region], levels, amounts),
-                "tbdc": Steps(frame_of[first_region][track], *track_steps),
+                "tbdc": _track_steps(
+                    track_of[region], levels, amounts, np.bincount(track_of), starts
+                ),
             },
             linked=truth.tracks is None,
         )
@@ -130,9 +133,7 @@ def _why_not(summaries: Sequence[Detections | None]) -> str | None:
     return None
 
 
-def _track_steps(
-    track: Ints, levels: Floats, amounts: Ints, lengths: Ints
-) -> tuple[Ints, Floats, Ints]:
+def _track_steps(track: Ints, levels: Floats, amounts: Ints, lengths: Ints, starts: Ints) -> Steps:
     """The steps of regions being found, as steps of their tracks being found."""
     order = np.lexsort((-levels, track))
     track, levels, amounts = track[order], levels[order], amounts[order]
@@ -140,7 +141,7 @@ def _track_steps(
     after = running - (running - amounts)[np.searchsorted(track, track)]
     was, now = (count * REGIONS_PER_FOUND >= lengths[track] for count in (after - amounts, after))
     changed = was != now
-    return track[changed], levels[changed], np.where(now[changed], 1, -1)
+    return Steps(starts[track[changed]], levels[changed], np.where(now[changed], 1, -1))
 
 
 def _curves(clips: Sequence[Detections], tally: Tally) -> dict[str, tuple[Floats, Floats]]:

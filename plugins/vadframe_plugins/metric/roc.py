@@ -58,8 +58,9 @@ class Roc:
         gap = self.false_rate - (1 - self.true_rate)
         draw, after = np.arange(len(gap)), np.argmax(gap >= 0, axis=1)
         share = ratio(gap[draw, after], gap[draw, after] - gap[draw, after - 1])
-        eer: Floats = self.false_rate[draw, after] * (1 - share)
-        return eer + self.false_rate[draw, after - 1] * share
+        low, high = self.false_rate[draw, after - 1], self.false_rate[draw, after]
+        crossing: Floats = high - share * (high - low)
+        return crossing
 
     def average_precision(self) -> Floats:
         precision = self._true / np.maximum(self._true + self._false, 1)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vadframe import Truth
-from vadframe.arrays import Array, Bools, Floats, Ints
+from vadframe.arrays import Array, Floats, Ints
 
 Figures = dict[str, float | str]
 """Text in place of a figure says why there is none."""
@@ -41,7 +40,8 @@ class Tally:
         units, columns = self.counts.shape[1], len(levels) + 1
         first = np.searchsorted(-levels, -np.concatenate(values))
         table = np.bincount(self._unit(frames) * columns + first, _joined(amounts), units * columns)
-        return self.counts @ table.reshape(units, columns)[:, :-1].cumsum(axis=1, dtype=np.float64)
+        by_unit: Floats = table.reshape(units, columns)[:, :-1].cumsum(axis=1, dtype=np.float64)
+        return self.counts @ by_unit
 
     def levels(self, values: Floats) -> Floats:
         """The distinct values, descending: all for a figure, enough of them for an interval."""
@@ -69,8 +69,3 @@ def area(widths: Floats, heights: Floats) -> Floats:
     """(draws,) under a curve in the unit square, which rounding must not push past 1."""
     areas: Floats = np.minimum(np.einsum("dk,dk->d", widths, heights), 1.0)
     return areas
-
-
-def evaluated(truth: Truth) -> Bools:
-    """(T,) true on the frames that count."""
-    return np.ones(len(truth.labels), bool) if truth.ignored is None else ~truth.ignored

@@ -53,7 +53,8 @@ def from_masks(masks: Iterable[Bools]) -> Iterator[TrueRegions]:
         tracks = started + np.arange(count - 1)
         started += count - 1
         if previous is not None:
-            overlaps = cross_table(region, previous[y, x], count - 1, len(previous_tracks) + 1)
+            before = previous[y, x].astype(np.int64)
+            overlaps = cross_table(region, before, count - 1, len(previous_tracks) + 1)
             shared = overlaps[:, 1:]
             tracks = np.where(shared.any(axis=1), previous_tracks[shared.argmax(axis=1)], tracks)
         previous, previous_tracks = components, tracks
