@@ -16,18 +16,22 @@ from vadframe.street.sprites import Person, Sprite, Van
 CLASSES = ("person", "car")
 
 _EVENTS = {  # Row, and metres a second.
-    "vehicle": (0.60, 4.2),
+    "vehicle": (0.405, 4.8),
     "runner": (0.68, 3.3),
     "off_path": (0.95, 1.2),
     "slow_vehicle": (0.60, 1.0),
 }
 EVENTS = tuple(_EVENTS)
 
-_PACE = (0.95, 1.3)
-_ROWS = (0.42, 0.75)
-_LANES = 4
-_HEADWAY = 9.0
-"""Seconds between walkers in a lane, on average."""
+_PACE = (1.0, 1.25)
+_LANES = (  # Far row, near row, and mean seconds between walkers.
+    (0.42, 0.42, 6.0),
+    (0.47, 0.57, 11.0),
+    (0.57, 0.69, 11.0),
+    (0.74, 0.74, 6.0),
+)
+"""The outer two are straight and busy, so that a minute of footage shows where the path ends."""
+_LONGEST_CROSSING = 30.0
 _WINGS = 1.0
 """Metres beyond the picture's edge in which a limb or a shadow may still show."""
 
@@ -79,23 +83,22 @@ def intruder(seed: int, event: str, start: float) -> Actor:
 
 def walkers(seed: int, time: float) -> Iterator[Actor]:
     """Everyone who may be in view. The cost does not depend on how late it is."""
-    slot = floor(time / _HEADWAY)
-    for lane in range(_LANES):
-        for nth in range(slot - 4, slot + 2):
+    for lane, (_, _, headway) in enumerate(_LANES):
+        for nth in range(floor((time - _LONGEST_CROSSING) / headway), floor(time / headway) + 2):
             yield _walker(seed, lane, nth)
 
 
 @lru_cache(maxsize=256)
 def _walker(seed: int, lane: int, nth: int) -> Actor:
     rng = np.random.default_rng([seed, lane, nth + 8, 1])
-    far, near = np.linspace(*_ROWS, _LANES + 1)[lane : lane + 2]
+    far, near, headway = _LANES[lane]
     first, last = rng.uniform(far, near, 2).tolist()
     return Actor(
         Person(rng),
-        start=(nth + rng.uniform()) * _HEADWAY,
+        start=(nth + rng.uniform()) * headway,
         speed=rng.uniform(*_PACE),
         facing=1 if (nth + lane) % 2 else -1,
         row=first,
         drift=(last - first) / (2 * camera.half_view(first)),
-        size=rng.uniform(0.93, 1.06),
+        size=rng.uniform(0.93, 1.06) if far < near else 1.0,
     )

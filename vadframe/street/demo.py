@@ -11,7 +11,9 @@ from vadframe.experiments.store import load_result, record_path
 from vadframe.files import check_writable
 from vadframe.street.folder import write_dataset
 
-RECIPES = ("thesis-d2", "aad-motion")
+RECIPES = ("thesis-d2", "aad-motion", "aad-plus")
+SETTINGS = ("alarm.rate=0.01",)
+"""The default rate is rarer than these few held-out seconds can measure."""
 SCENE = Path("generated", "street")
 
 
@@ -26,7 +28,7 @@ def run_demo(out: Path, *, force: bool = False, **options: Any) -> Comparison:
     if not (out / SCENE / "labels.csv").exists():  # It is written last.
         logging.getLogger("vadframe").info("Writing a generated street to %s", out / SCENE)
         write_dataset(out / SCENE, masks=True)
-    return compare(RECIPES, out / SCENE, out, force=True, **options)
+    return compare(RECIPES, out / SCENE, out, set=SETTINGS, force=True, **options)
 
 
 def _is_demo(out: Path) -> bool:
