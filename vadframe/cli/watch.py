@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import signal
 import threading
 from contextlib import closing
@@ -15,6 +14,7 @@ import typer
 import vadframe
 from vadframe.cli.options import Force, Fps, Jobs, Set
 from vadframe.errors import UserError
+from vadframe.files import check_writable
 from vadframe.live.addresses import is_address
 
 app = typer.Typer()
@@ -72,9 +72,7 @@ def _check_can_save(path: Path, force: bool) -> None:
         raise UserError(f"--save: {path} is a folder. Give a file's name.")
     if path.exists() and not force:
         raise UserError(f"--save: {path} exists. Add --force to replace it.")
-    nearest = next(folder for folder in path.absolute().parents if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise UserError(f"--save: cannot write in {nearest}.")
+    check_writable(path.parent)
 
 
 def _stop_on_signals() -> threading.Event:

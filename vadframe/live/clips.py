@@ -57,6 +57,9 @@ class Stoppable(OnePass):
                 return
             yield frame
 
+    def with_threads(self, threads: int) -> Clip:
+        return Stoppable(self._clip.with_threads(threads), self._stop)
+
     def levels(self) -> tuple[float, float] | None:
         return self._clip.levels()
 
@@ -165,7 +168,7 @@ class LiveClip(OnePass):
             if shot.skipped or (previous and shot.time < previous.time):
                 self._backlog.put(None)
             self._number, self._time = self._number + shot.skipped, self._time + step
-            self._backlog.put(Frame(self._number, self._time, shot.render))
+            self._backlog.put(Frame(self._number, self._time, shot.render, shot.cut))
             self._number, self._heard_at, previous = self._number + 1, time.monotonic(), shot
         return opening[0].recorded
 

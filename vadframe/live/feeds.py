@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from vadframe.arrays import Array
 from vadframe.live.addresses import SCHEMES
 from vadframe.video import decoding
 from vadframe.video.clip import Picture, View
+from vadframe.video.damage import screened
+from vadframe.video.packets import container_of
 from vadframe.video.pictures import picture_of
 
 SILENCE_SECONDS = 10.0
@@ -40,10 +43,11 @@ class Shot(NamedTuple):
     """Seconds, on the connection's own clock."""
     size: tuple[int, int]
     render: Callable[[View], Picture | None]
-    recorded: bool = False
-    """Whether the source is a finished recording, which waits for its reader and has an end."""
+    cut: bool = False
     skipped: int = 0
     """How many frames before this one were not decoded, for lack of time."""
+    recorded: bool = False
+    """Whether the source is a finished recording, which waits for its reader and has an end."""
 
 
 Feed = Generator[Shot, None, None]
@@ -122,24 +126,41 @@ def _shots(url: str, name: str) -> Feed:
         untimed = source.format.name in _WITHOUT_TIMESTAMPS
         recorded = bool(source.duration or (source.size and source.format.name != "hls"))
         clock = ArrivalClock() if untimed and not recorded else None
-        behind, skipped, previous = 0.0, 0, None
-        for packet in source.demux(stream):
-            # A decoder that cannot keep up would leave the backlog in the network's buffers.
-            if behind > MOST_SECONDS_BEHIND and not recorded and not packet.is_keyframe:
-                skipped += 1
+        skipped, was_cut = 0, False
+        images = _decoded(stream, math.inf if recorded else MOST_SECONDS_BEHIND)
+        for (original, passed_over), image, cut in screened(images):
+            skipped, was_cut = skipped + passed_over, was_cut or cut
+            seconds = original and (clock.tick(time.monotonic()) if clock else original.time)
+            if original is None or seconds is None:
                 continue
-            began = time.monotonic()
-            images = decoding.decode(stream, packet)
-            behind = (0.0 if packet.is_keyframe and skipped else behind) + time.monotonic() - began
-            for image in images:
-                seconds = clock.tick(began) if clock else image.time
-                if seconds is None:
-                    continue
-                behind = max(behind - abs(seconds - (previous or seconds)), 0.0)
-                turns = decoding.quarter_turns(image)
-                size = decoding.upright_size(image, turns)
-                yield Shot(seconds, size, decoding.renderer(image, turns), recorded, skipped)
-                skipped, previous = 0, seconds
+            turns = decoding.quarter_turns(original)
+            size, render = decoding.upright_size(original, turns), decoding.renderer(image, turns)
+            yield Shot(seconds, size, render, was_cut, skipped, recorded)
+            skipped, was_cut = 0, False
+
+
+def _decoded(
+    stream: av.VideoStream, most_behind: float
+) -> Iterator[tuple[tuple[av.VideoFrame | None, int], av.VideoFrame | None]]:
+    """Each frame, tagged with itself and with how many were passed over before it.
+
+    A decoder that cannot keep up would leave a backlog in the network's buffers, so it then skips
+    to the next key frame.
+    """
+    behind, skipped, previous = 0.0, 0, None
+    for packet in container_of(stream).demux(stream):
+        if behind > most_behind and not packet.is_keyframe:
+            skipped += 1
+            continue
+        began = time.monotonic()
+        images = decoding.decode(stream, packet)
+        behind = (0.0 if behind > most_behind else behind) + time.monotonic() - began
+        for image in images:
+            if image and image.time is not None:
+                step = 0.0 if previous is None else abs(image.time - previous)
+                behind, previous = max(behind - step, 0.0), image.time
+            yield (image, skipped), image
+            skipped = 0
 
 
 def _render_bgr(bgr: Array, view: View) -> Picture:

@@ -45,7 +45,7 @@ def watch(
     stop = stop or threading.Event()
     with (
         Runtime(jobs, cache=False) as runtime,
-        _opened(source, fps, stop, give_up, runtime) as clip,
+        _opened(source, fps, stop, give_up) as clip,
     ):
         if clip is None:
             return
@@ -65,7 +65,6 @@ def _opened(
     fps: float | None,
     stop: threading.Event,
     give_up: float | None,
-    runtime: Runtime,
 ) -> Iterator[Clip | None]:
     """None if a live source is stopped before its first frame."""
     text = str(source) if isinstance(source, str | int | os.PathLike) else ""
@@ -77,7 +76,7 @@ def _opened(
         live = LiveClip(name, partial(feeds.stream_feed, text, name), stop, give_up)
     else:
         assert not isinstance(source, int)
-        yield Stoppable(open_clip(source, fps=fps).with_threads(runtime.jobs), stop)
+        yield Stoppable(open_clip(source, fps=fps), stop)
         return
     with closing(live):
         yield live if live.start() else None

@@ -35,7 +35,7 @@ class Picture(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """One source frame. Rendering is put off, so that it can be skipped or done on another thread."""
+    """One source frame. Rendering is put off, so it can be skipped or done on another thread."""
 
     number: int
     """Counted from 0 in the clip, damaged frames included."""
@@ -43,6 +43,8 @@ class Frame(NamedTuple):
     """Seconds since the clip's first frame, never decreasing. None if the rate is unknown."""
     render: Callable[[View], Picture | None]
     """Gives None for a damaged frame."""
+    cut: bool = False
+    """Whether the change from the frames before is not motion, as when a codec's flaw clears."""
 
 
 class Clip(ABC):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
@@ -50,12 +50,12 @@ def stated_rates(stream: av.VideoStream) -> list[float]:
     return [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate]
 
 
-def decode(stream: av.VideoStream, packet: Packet | None) -> list[av.VideoFrame]:
-    """The frames that are ready after this packet, or after the last. A bad packet gives none."""
+def decode(stream: av.VideoStream, packet: Packet | None) -> Sequence[av.VideoFrame | None]:
+    """The frames that are ready after this packet, or after the last. A bad packet gives None."""
     try:
         return stream.codec_context.decode(packet)
     except av.FFmpegError:
-        return []
+        return [None]
 
 
 def quarter_turns(image: av.VideoFrame) -> int:
@@ -77,7 +77,7 @@ def deep_pixels(image: av.VideoFrame, turns: int) -> Array:
 
 
 def renderer(image: av.VideoFrame | None, turns: int) -> Callable[[View], Picture | None]:
-    if image is None or image.is_corrupt:
+    if image is None:
         return lambda view: None
     return partial(_render, image, turns)
 

@@ -15,6 +15,7 @@ from vadframe.arrays import Array, Floats
 from vadframe.errors import UserError
 from vadframe.video import decoding
 from vadframe.video.clip import Frame
+from vadframe.video.damage import screened
 from vadframe.video.packets import container_of, demux, list_packets
 from vadframe.video.pictures import check_same_shape
 from vadframe.video.stored import Store
@@ -54,11 +55,17 @@ class VideoStore(Store):
                 f"the file is truncated, or its header is wrong: it ends after {len(times)} "
                 f"frames ({times[-1]:.1f} s)"
             )
-        for number, image in self._images(start, stop, threads):
-            yield Frame(number, float(times[number]), decoding.renderer(image, self._turns))
+        flawed = False
+        for number, image, cut in self._images(start, stop, threads):
+            if cut and not flawed:
+                flawed = True
+                notes.append(
+                    f"a bad packet before frame {number} may leave flaws up to the next key frame"
+                )
+            yield Frame(number, float(times[number]), decoding.renderer(image, self._turns), cut)
 
     def pixels(self, number: int) -> Array | None:
-        [(_, image)] = self._images(number, number + 1, 1)
+        [(_, image, _)] = self._images(number, number + 1, 1)
         return None if image is None else decoding.deep_pixels(image, self._turns)
 
     def content(self) -> Iterator[bytes]:
@@ -72,19 +79,48 @@ class VideoStore(Store):
 
     def _images(
         self, start: int, stop: int, threads: int
+    ) -> Iterator[tuple[int, av.VideoFrame | None, bool]]:
+        """Each of these frames, or None if it is damaged, and whether it is a cut."""
+        if start >= stop:
+            return
+        for number, image, cut in screened(
+            self._without_gaps(self._threaded_while_sound(start, threads), start)
+        ):
+            if number >= start:
+                if image:
+                    size, first = (
+                        decoding.upright_size(image, self._turns),
+                        (self.width, self.height),
+                    )
+                    check_same_shape(f"{self._label}: frame {number}", size, first)
+                yield number, image, cut
+            if number + 1 >= stop:
+                return
+
+    def _without_gaps(
+        self, numbered: Iterable[tuple[int, av.VideoFrame]], start: int
     ) -> Iterator[tuple[int, av.VideoFrame | None]]:
-        """Each of these frames once, in order, with None for one that the decoder lost."""
-        wanted = start
-        for number, image in self._numbered(start, threads) if start < stop else ():
-            yield from ((lost, None) for lost in range(wanted, min(number, stop)))
-            if wanted <= number < stop:
-                size = decoding.upright_size(image, self._turns)
-                check_same_shape(f"{self._label}: frame {number}", size, (self.width, self.height))
+        """Every number once, up to the last, with None for a frame that the decoder did not give."""
+        wanted = None
+        for number, image in chain(numbered, [(len(self), None)]):
+            wanted = min(number, start) if wanted is None else wanted
+            yield from ((lost, None) for lost in range(wanted, min(number, len(self))))
+            if wanted <= number < len(self):
                 yield number, image
             wanted = max(wanted, number + 1)
-            if wanted >= stop:
-                return
-        yield from ((lost, None) for lost in range(wanted, stop))
+
+    def _threaded_while_sound(
+        self, start: int, threads: int
+    ) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Threads conceal damage differently each time, so from the first damage on there is one."""
+        last = None
+        for number, image in self._numbered(start, threads) if threads > 1 else ():
+            if image.is_corrupt or last not in (None, number - 1):
+                break
+            yield number, image
+            last = number
+        if last != len(self) - 1:
+            yield from self._numbered(start if last is None else max(start, last + 1), 1)
 
     def _numbered(self, start: int, threads: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """The frames that decode, with their numbers, from a little before `start`."""
@@ -164,4 +200,4 @@ def _tagged(packet: decoding.Packet, number: int) -> decoding.Packet:
 
 def _decoded(stream: av.VideoStream, packets: Iterable[decoding.Packet]) -> Iterator[av.VideoFrame]:
     for packet in chain(packets, [None]):
-        yield from decoding.decode(stream, packet)
+        yield from filter(None, decoding.decode(stream, packet))

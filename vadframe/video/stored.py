@@ -81,13 +81,13 @@ class StoredClip(Clip):
 
     def frames(self, notes: list[str]) -> Iterator[Frame]:
         origin = None
-        for number, time, render in self._store.read(
+        for number, time, render, cut in self._store.read(
             self._start, self._end(), notes, self._threads
         ):
             if time is not None:
                 origin = time if origin is None else origin
                 time -= origin
-            yield Frame(number - self._start, time, partial(self._render, render))
+            yield Frame(number - self._start, time, partial(self._render, render), cut)
 
     def count(self) -> int:
         return self._end() - self._start
