@@ -12,6 +12,7 @@ import numpy as np
 
 from vadframe import model_file
 from vadframe.arrays import Bytes, Floats
+from vadframe.chunk import per_pixel
 from vadframe.engine import inputs
 from vadframe.engine.parts import Part
 from vadframe.engine.pipeline import build_parts
@@ -87,7 +88,8 @@ def optical_flow(
     def estimate(start: int) -> None:
         some = _as_needed(frames[start : start + size + lag], "rgb" in part.needs)
         with part.blame():
-            fields[start : start + size] = inputs.estimate(part, some)
+            found = inputs.estimate(part, some)
+        fields[start : start + size] = per_pixel(found, inputs.stride(part), frames.shape[1:3])
 
     with Runtime(1 if part.stateful else jobs, cache=False) as runtime:
         size = int(np.clip(np.ceil(len(fields) / runtime.jobs), 1, _FLOW_CHUNK))

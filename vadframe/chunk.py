@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -76,12 +77,18 @@ class Chunk:
     back: int = 0
     ahead: int = 0
     detections: Objects | None = field(default=None, repr=False)
+    flow_stride: int = 1
+    """The side of the blocks that share one stored flow vector."""
 
     @classmethod
     def of(cls, frames: Bytes, *, objects: Objects | None = None, **arrays: Array) -> Chunk:
         """A chunk made by hand, for tests: `Chunk.of(frames, flow=flow)`."""
         count = len(frames)
-        defaults = {"steps": np.ones(count), "examined": np.ones(count, bool)}
+        defaults = {
+            "steps": np.ones(count),
+            "positions": np.arange(count),
+            "examined": np.ones(count, bool),
+        }
         return cls({"frames": frames, **defaults, **arrays}, detections=objects)
 
     def __len__(self) -> int:
@@ -106,10 +113,23 @@ class Chunk:
         """uint8 (T, H, W, 3)."""
         return self._declared("rgb")
 
-    @property
+    @cached_property
     def flow(self) -> Floats:
         """float32 (T, H, W, 2): pixels moved over the flow's lag, at the model's frame rate."""
-        return self._declared("flow")
+        return per_pixel(self._declared("flow"), self.flow_stride, self.shape)
+
+    def block_flow(self, size: int) -> Floats:
+        """The flow at the centre of each square block. It is free if `size` is the flow's stride."""
+        stored = self._declared("flow")
+        if size == self.flow_stride and stored.shape[1:3] == in_blocks(self.shape, size):
+            return stored
+        y, x = (np.minimum(np.arange(0, side, size) + size // 2, side - 1) for side in self.shape)
+        return np.take(np.take(self.flow, y, axis=1), x, axis=2)
+
+    @property
+    def positions(self) -> Ints:
+        """(T,) counts frames from the clip's start or its last gap, for work on every Nth one."""
+        return self._declared("positions")
 
     @property
     def steps(self) -> Floats:
@@ -136,7 +156,8 @@ class Chunk:
         objects = self.detections
         if objects is not None:
             objects = objects.of_frames(np.arange(len(self))[frames])
-        return Chunk({name: a[frames] for name, a in self.arrays.items()}, detections=objects)
+        arrays = {name: array[frames] for name, array in self.arrays.items()}
+        return Chunk(arrays, detections=objects, flow_stride=self.flow_stride)
 
     @staticmethod
     def join(parts: Sequence[Chunk]) -> Chunk:
@@ -148,12 +169,26 @@ class Chunk:
         if first.detections is not None:
             objects = Objects.join([p.objects for p in parts], [len(p) for p in parts])
         arrays = {name: np.concatenate([p.arrays[name] for p in parts]) for name in first.arrays}
-        return Chunk(arrays, detections=objects)
+        return Chunk(arrays, detections=objects, flow_stride=first.flow_stride)
 
     def _declared(self, name: str) -> Array:
         if name not in self.arrays:
             raise _undeclared(name)
         return self.arrays[name]
+
+
+def in_blocks(shape: tuple[int, ...], size: int) -> tuple[int, ...]:
+    return tuple(-(-side // size) for side in shape)
+
+
+def per_pixel(fields: Floats, stride: int, shape: tuple[int, ...]) -> Floats:
+    """Flow with a vector a block, as flow with a vector a pixel."""
+    if fields.shape[1:3] == shape:
+        return fields
+    y, x = (np.arange(side) // stride for side in shape)
+    repeated = np.take(np.take(fields, x, axis=2), y, axis=1)
+    repeated.flags.writeable = False
+    return repeated
 
 
 def _undeclared(name: str) -> LookupError:

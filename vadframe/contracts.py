@@ -47,7 +47,7 @@ class Stage:
     """Optional base class, holding the parameters and the defaults of the optional attributes."""
 
     needs: Collection[str] = ()
-    """What it reads from a chunk besides grey frames: any of "flow", "objects" and "rgb"."""
+    """What it reads from a chunk besides grey frames: "flow", "objects", "rgb", "positions"."""
 
     window: Window = Window()
     """The overlap kept for a flow, partition, features or scorer. `fit` cannot change it."""
@@ -70,6 +70,7 @@ class Flow(Protocol):
     """Dense motion between frames `lag = window.back + window.ahead` apart.
 
     Frame t is given the field from t - back to t + ahead. Without a window, that is t to t + 1.
+    With an attribute `stride = S`, it gives one vector for each S x S block, still in pixels.
     """
 
     def estimate(self, frames: Bytes) -> Floats:

@@ -194,3 +194,37 @@ def test_optical_flow_has_a_field_for_each_pair(eventful):
     assert (flow.shape, flow.dtype) == ((4, 64, 96, 2), np.float32)
     np.testing.assert_allclose(np.median(flow, axis=(1, 2)), [[-2, 2]] * 4, atol=0.2)
     assert len(vadframe.optical_flow(frames[:1], "dis")) == 0
+
+
+def test_a_flow_with_a_vector_a_block_serves_any_feature(mixture, normal):
+    class Dense:
+        stride = 1
+
+        def estimate(self, frames):
+            coarse = np.diff(frames[:, ::4, ::4].astype(np.float32), axis=0)
+            side = 4 // self.stride
+            return np.stack([coarse.repeat(side, 1).repeat(side, 2)] * 2, axis=-1)
+
+    class Coarse(Dense):
+        stride = 4
+
+    class Blocks:
+        needs = ("flow",)
+
+        def describe(self, chunk, regions):
+            totals = chunk.block_flow(4).sum(axis=(1, 2, 3)) + chunk.block_flow(6).sum(
+                axis=(1, 2, 3)
+            )
+            return {"total": totals[regions.frame]}
+
+    for plugin in (Dense, Coarse, Blocks):
+        vadframe.register(plugin)
+    recipe = mixture | {"features": ["d1", "blocks"]}
+    dense, coarse = (
+        (
+            vadframe.fit(recipe | {"flow": flow}, normal).score(normal[0]).scores,
+            vadframe.optical_flow(normal[0], flow),
+        )
+        for flow in ("dense", "coarse")
+    )
+    np.testing.assert_equal(coarse, dense)

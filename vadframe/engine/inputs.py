@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vadframe.arrays import Bools, Bytes, Floats
-from vadframe.chunk import Chunk, Objects
+from vadframe.chunk import Chunk, Objects, in_blocks
 from vadframe.contracts import Window
 from vadframe.engine.job import Job, chunk_digest, read_only, shown
 from vadframe.engine.parts import Part
@@ -22,6 +22,10 @@ def flow_window(flow: Part) -> Window:
     return flow.window if sum(flow.window) else Window(0, 1)
 
 
+def stride(flow: Part) -> int:
+    return int(getattr(flow.stage, "stride", 1))
+
+
 def every(detector: Part) -> int:
     return int(getattr(detector.stage, "every", 1))
 
@@ -29,7 +33,11 @@ def every(detector: Part) -> int:
 def estimate(flow: Part, frames: Bytes) -> Floats:
     """The stage's fields, with their shape checked."""
     fields = np.require(flow.stage.estimate(read_only(frames)), np.float32, ["C", "W"])
-    expected = (len(frames) - sum(flow_window(flow)), *frames.shape[1:3], 2)
+    expected = (
+        len(frames) - sum(flow_window(flow)),
+        *in_blocks(frames.shape[1:3], stride(flow)),
+        2,
+    )
     if fields.shape != expected:
         raise ValueError(f"the flow has shape {fields.shape}, not {expected}")
     return fields
@@ -44,13 +52,14 @@ def with_flow(
 ) -> Iterator[Chunk]:
     """The wanted chunks, with a field a frame. Frames at a segment's ends take the nearest one."""
     window = flow_window(flow)
-    lag = sum(window)
+    lag, side = sum(window), stride(flow)
     source = "rgb" if "rgb" in flow.needs else "frames"
 
     def add(around: Surroundings[Chunk]) -> Chunk:
-        chunk = around.block
+        chunk = replace(around.block, flow_stride=side)
         if around.length <= lag:
-            return chunk.with_arrays(flow=np.zeros((len(chunk), *chunk.shape, 2), np.float32))
+            still = np.zeros((len(chunk), *in_blocks(chunk.shape, side), 2), np.float32)
+            return chunk.with_arrays(flow=still)
         frames, steps = (
             np.concatenate([piece.arrays[name][part] for piece, part in around.pieces])
             for name in (source, "steps")
@@ -60,7 +69,7 @@ def with_flow(
         for uneven in np.flatnonzero(elapsed != lag):
             fields[uneven] *= np.float32(lag / elapsed[uneven])
         if ignored is not None:
-            fields[:, ignored] = 0
+            fields[:, ignored[::side, ::side]] = 0
         if len(fields) != len(chunk):
             nearest = np.arange(len(chunk)) + around.before - window.back
             fields = fields[nearest.clip(0, len(fields) - 1)]

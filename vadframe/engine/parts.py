@@ -22,7 +22,7 @@ from vadframe.recipe.resolving import marked
 from vadframe.regions import Regions
 from vadframe.training import Training
 
-NEEDS = frozenset({"flow", "objects", "rgb"})
+NEEDS = frozenset({"flow", "objects", "rgb", "positions"})
 
 
 class FeatureList:

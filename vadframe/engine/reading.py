@@ -33,6 +33,13 @@ _IGNORED_GREY = 128
 _LISTED_FRAMES = 10
 
 
+class _Rendered(NamedTuple):
+    number: int
+    tick: float
+    cut: bool
+    picture: Picture | None
+
+
 class _Kept(NamedTuple):
     number: int
     step: float
@@ -129,7 +136,7 @@ class Reader:
 
     def _at_model_rate(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, float]]:
         """The frames nearest to the model's ticks, each with its time in ticks."""
-        fps = self._geometry.fps
+        fps, cut = self._geometry.fps, False
         due = previous = taken = -np.inf
         for frame in frames:
             time = frame.number / self.rate if frame.time is None else frame.time
@@ -137,17 +144,21 @@ class Reader:
             if frame.time is None or fps is None:
                 yield frame, frame.number
                 continue
-            tick = time * fps
+            tick, cut = time * fps, cut or frame.cut
             nearest = tick + min(tick - previous, 1) / 2 >= due - 1e-6
             previous = tick
             if nearest and tick - taken >= 0.5:
                 due, taken = (due if abs(tick - due) <= 0.5 else tick) + 1, tick
-                yield frame, tick
+                yield frame._replace(cut=cut), tick
+                cut = False
 
-    def _render(self, batch: list[tuple[Frame, float]]) -> list[tuple[int, float, Picture | None]]:
+    def _render(self, batch: list[tuple[Frame, float]]) -> list[_Rendered]:
         with self._job.timings.measure("read"):
             try:
-                return [(f.number, tick, self._masked(f.render(self._view))) for f, tick in batch]
+                return [
+                    _Rendered(frame.number, tick, frame.cut, self._masked(frame.render(self._view)))
+                    for frame, tick in batch
+                ]
             except UserError as error:
                 raise FootageError(str(error)) from error
 
@@ -158,13 +169,12 @@ class Reader:
         grey = np.where(ignored, blank, picture.grey)
         return Picture(grey, None if rgb is None else np.where(ignored[..., None], blank, rgb))
 
-    def _without_repeats(
-        self, rendered: Iterable[tuple[int, float, Picture | None]]
-    ) -> Iterator[_Kept | None]:
+    def _without_repeats(self, rendered: Iterable[_Rendered]) -> Iterator[_Kept | None]:
         fps = self._geometry.fps or self.rate
         longest_step = max(_GAP_SECONDS * fps, _GAP_FRAMES * max(1, fps / self.rate))
-        repeats, last = Repeats(), None
-        for number, tick, picture in rendered:
+        repeats, last, broken = Repeats(), None, False
+        for number, tick, cut, picture in rendered:
+            broken = broken or cut
             if picture is None:
                 self._damaged_count += 1
                 self._damaged += [number][: _LISTED_FRAMES - len(self._damaged)]
@@ -175,8 +185,8 @@ class Reader:
                 continue
             step = 1.0 if last is None else float(tick - last)
             last = tick
-            if jump or step > longest_step * (1 + _JITTER):
-                step = 1.0
+            if broken or jump or step > longest_step * (1 + _JITTER):
+                step, broken = 1.0, False
                 yield None
             # Containers round their timestamps, which is no change of speed.
             yield _Kept(

@@ -1,4 +1,4 @@
-"""The simple stages that surround a component under test. Each passes on any change in its input."""
+"""Simple stages to surround a component under test. Each passes on any change in its input."""
 
 from __future__ import annotations
 
