@@ -119,7 +119,7 @@ class Chunk:
         return per_pixel(self._declared("flow"), self.flow_stride, self.shape)
 
     def block_flow(self, size: int) -> Floats:
-        """The flow at the centre of each square block. It is free if `size` is the flow's stride."""
+        """The flow at the centre of each square block: free if `size` is the flow's stride."""
         stored = self._declared("flow")
         if size == self.flow_stride and stored.shape[1:3] == in_blocks(self.shape, size):
             return stored
