@@ -1,3 +1,40 @@
-from vadframe import Component
+"""How things move over several frames, and what they look like."""
 
-COMPONENTS: list[Component] = []
+from typing import Annotated
+
+from pydantic import Field
+
+from vadframe import Component, Params, Resource
+
+
+class TrajectoryParams(Params):
+    back: int = Field(6, ge=0, le=100, description="Frames through which a point is traced back.")
+    ahead: int = Field(3, ge=0, le=100, description="Frames through which it is followed on.")
+    steady: float = Field(
+        0.5, ge=0, description="Its mean speed is lowered by this many σ of its velocities."
+    )
+    radius: int = Field(
+        1, ge=0, le=50, description="Velocities are averaged this many blocks of 4 pixels around."
+    )
+
+
+class DinoParams(Params):
+    weights: Annotated[str, Resource()] = Field(
+        "facebook/dinov2-small",
+        description="A DINOv2 model: its name on the Hugging Face Hub, or its folder.",
+    )
+    layers: tuple[Annotated[int, Field(ge=1)], ...] = Field(
+        (6, 9, 12), min_length=1, description="The layers, from 1, whose outputs are added."
+    )
+    patch: int = Field(8, ge=4, le=256, description="The side in pixels that becomes one token.")
+    device: str = Field("auto", description="TODO")
+
+
+COMPONENTS = [
+    Component(
+        "trajectory",
+        f"{__name__}.trajectory:Trajectory",
+        TrajectoryParams,
+        summary="The steady velocity of a region's centre, followed through the flow.",
+    ),
+]

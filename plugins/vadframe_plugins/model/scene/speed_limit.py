@@ -1,0 +1,104 @@
+"""A speed limit for each place and heading, learned from normal traffic.
+
+A ratio of speeds has no unit, so it means the same near and far, and at any size or frame rate.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vadframe import Rows, Stage, Surprise, Training
+from vadframe.arrays import Floats, Ints
+from vadframe_plugins.model.scene import SpeedLimitParams
+from vadframe_plugins.model.scene.places import draw_places, layout_of, nearby, places_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+HEADINGS = ("right", "down right", "down", "down left", "left", "up left", "up", "up right")
+_ANGLES = np.linspace(0, 2 * np.pi, len(HEADINGS), endpoint=False, dtype=np.float32)[:, None]
+SAMPLE, BINS = 300_000, 64
+LEAST_LIMIT = 0.1
+"""Pixels a frame. It is the limit everywhere if nothing moved in the normal footage."""
+CRAWL = 0.15
+"""Rows below this share of a brisk speed are outlines and leaves, and are no traffic."""
+THIN, UNVISITED = 0.05, 0.02
+"""At these shares of a busy place's traffic, a place is half trusted and half visited."""
+
+
+class SpeedLimit(Stage):
+    """It reads the columns dx and dy. `limits_` is (headings, rows, columns)."""
+
+    params: SpeedLimitParams
+
+    def fit(self, data: Training[Rows]) -> None:
+        rows = data.sample(SAMPLE)
+        layout = layout_of(rows.regions)
+        speeds = np.hypot(rows["dx"], rows["dy"])
+        moving = speeds > LEAST_LIMIT / 2
+        if not moving.any():
+            self.limits_ = np.full((len(HEADINGS), *layout), LEAST_LIMIT, np.float32)
+            self.visited_ = np.zeros(layout, np.float32)
+            return
+        moving &= speeds > CRAWL * np.quantile(speeds[moving], 0.9)
+        places = places_of(rows.regions)[moving]
+        counts = np.bincount(places, minlength=layout[0] * layout[1]).reshape(layout)
+        traffic = nearby(counts, *self.params.reach).astype(np.float64)
+        traffic /= np.average(traffic, weights=traffic)
+
+        def limits(values: Floats) -> Floats:
+            own = self._quantiles(values[moving], places, layout)
+            return np.asarray((traffic * own + THIN * _by_row(own, traffic)) / (traffic + THIN))
+
+        heading, unvisited = self.params.heading, self.params.unvisited
+        mixed = heading * np.stack([limits(along) for along in _along_headings(rows)])
+        mixed += (1 - heading) * limits(speeds)
+        self.visited_ = (traffic / (traffic + UNVISITED)).astype(np.float32)
+        mixed *= unvisited + (1 - unvisited) * self.visited_
+        self.limits_ = np.maximum(mixed, LEAST_LIMIT).astype(np.float32)
+
+    def surprise(self, rows: Rows) -> Surprise:
+        places = places_of(rows.regions)
+        limits = self.limits_.reshape(len(HEADINGS), -1).take(places, axis=1)
+        ratios = _along_headings(rows) / limits
+
+        def why(row: int) -> str:
+            heading = HEADINGS[int(np.argmax(_along_headings(rows)[:, row]))]
+            if self.visited_.flat[places[row]] < 0.5:
+                return f"motion where there is hardly any, heading {heading}"
+            return f"{ratios[:, row].max():.1f} times the usual top speed here, heading {heading}"
+
+        return Surprise(ratios.max(axis=0), why=why)
+
+    def draw(self, axes: Axes) -> str:
+        draw_places(axes, self.limits_.max(axis=0), "pixels a frame")
+        return "The usual top speed at each place, in its fastest heading."
+
+    def _quantiles(self, speeds: Floats, places: Ints, layout: tuple[int, int]) -> Floats:
+        """(rows, columns), from each place's histogram with those of its surroundings."""
+        # Square roots give the slow, distant places bins as fine as they need.
+        roots = np.sqrt(np.maximum(speeds, 0))
+        width = max(float(np.quantile(roots, 0.999)) * 1.2, LEAST_LIMIT) / BINS
+        bins = places * BINS + np.minimum(roots / width, BINS - 1).astype(np.int64)
+        counts = np.bincount(bins, minlength=layout[0] * layout[1] * BINS)
+        histograms = nearby(counts.reshape(*layout, BINS), *self.params.reach)
+        below = histograms.cumsum(axis=-1) - histograms
+        wanted = self.params.quantile * histograms.sum(axis=-1, keepdims=True)
+        filled = np.clip((wanted - below) / (histograms + 1e-12), 0, 1)
+        return np.asarray((filled.sum(axis=-1) * width) ** 2)
+
+
+def _along_headings(rows: Rows) -> Floats:
+    """(headings, N): the part of each velocity that lies along each heading."""
+    return np.asarray(np.cos(_ANGLES) * rows["dx"] + np.sin(_ANGLES) * rows["dy"])
+
+
+def _by_row(limits: Floats, traffic: Floats) -> Floats:
+    """(rows, 1): a straight line through the limits, since on flat ground size is linear in y."""
+    y = np.indices(limits.shape)[0]
+    y = y - np.average(y, weights=traffic)
+    mean = np.average(limits, weights=traffic)
+    slope = np.average(y * limits, weights=traffic) / (np.average(y * y, weights=traffic) + 1e-6)
+    return np.asarray(np.maximum(mean + slope * y[:, :1], 0.3 * mean))
