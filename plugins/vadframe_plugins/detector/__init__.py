@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from vadframe import Component, Params, Resource, hookimpl
+from vadframe_plugins.networks import Device
 
 
 class NetworkParams(Params):
@@ -20,11 +21,7 @@ class NetworkParams(Params):
         le=4096,
         description="Frames are scaled to this shorter side. By default, the network's own size.",
     )
-    device: str = Field(
-        "auto",
-        pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$",
-        description="cpu, cuda, cuda:N or mps. auto takes CUDA if it is there, in half precision.",
-    )
+    device: Device = "auto"
     batch: int = Field(8, ge=1, description="The most frames that go to a GPU at once.")
 
 

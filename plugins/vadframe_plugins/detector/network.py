@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vadframe import Chunk, Objects, Stage, UserError
+from vadframe import Chunk, Objects, Stage
 from vadframe_plugins.detector import NetworkParams
+from vadframe_plugins.networks import choose_device, inference, one_torch_thread
 
 _loading = threading.Lock()
 
@@ -40,35 +40,20 @@ class NetworkDetector(Stage, ABC):
         return self.params.every
 
     def fingerprint(self) -> str:
-        return self.device().partition(":")[0]
-
-    def device(self) -> str:
-        wanted = self.params.device
-        if wanted == "cpu":
-            return wanted
-        import torch
-
-        if wanted == "auto":
-            return "cuda" if torch.cuda.is_available() else "cpu"
-        device = torch.device(wanted)
-        if (device.index or 0) >= torch.get_device_module(device).device_count():
-            raise UserError(f"torch finds no device '{wanted}'. Use `device: auto`.")
-        return wanted
+        return choose_device(self.params.device).partition(":")[0]
 
     def detect(self, chunk: Chunk) -> Objects:
         import torch
 
-        device = self.device()
+        device = choose_device(self.params.device)
         # A CPU gains nothing from batches, and its rounding would depend on the chunk.
         batch = 1 if device == "cpu" else self.params.batch
-        half = torch.autocast("cuda", torch.float16, enabled=device.startswith("cuda"))
+        network = self._network(device)
         found: list[Mapping[str, Any]] = []
-        with _one_torch_thread():
-            network = self._network(device)
-            with torch.inference_mode(), half:
-                for start in range(0, len(chunk), batch):
-                    frames = torch.tensor(chunk.rgb[start : start + batch].copy(), device=device)
-                    found += network.find(frames.permute(0, 3, 1, 2))
+        with inference(device):
+            for start in range(0, len(chunk), batch):
+                frames = torch.from_numpy(chunk.rgb[start : start + batch].copy()).to(device)
+                found += network.find(frames.permute(0, 3, 1, 2))
         boxes, labels, scores = (
             torch.cat([one[key].float() for one in found]).cpu().numpy()
             for key in ("boxes", "labels", "scores")
@@ -82,7 +67,7 @@ class NetworkDetector(Stage, ABC):
         weights = Path(self.params.weights)
         files = sorted(weights.iterdir()) if weights.is_dir() else [weights]
         written = tuple(file.stat().st_mtime_ns for file in files if file.exists())
-        with _loading:
+        with _loading, one_torch_thread():
             return _load(type(self), self.params.model_copy(update={"every": 1}), device, written)
 
 
@@ -92,16 +77,3 @@ def _load(
 ) -> Network:
     """`written` is only part of the key, so that weights that were saved anew are read anew."""
     return detector(params).load(device)
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """The engine has a thread on each core already. torch keeps its count for each of them."""
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
