@@ -108,3 +108,11 @@ def test_rounding_cannot_break_a_singular_covariance():
     on, off = mixture.log_likelihoods(rows), mixture.log_likelihoods(rows + 10)
     assert np.isfinite([on, off]).all()
     assert on.min() > off.max()
+
+
+@pytest.mark.parametrize("name", ["weights", "means", "whiteners"])
+def test_arrays_of_the_wrong_shape_never_reach_the_kernel(name):
+    rows = clusters(100, 3)
+    arrays = vars(copy_of(fitted_peer(rows)))
+    with pytest.raises(ValueError, match="these rows need"):
+        Mixtures(**arrays | {name: arrays[name][..., :-1]}).log_likelihoods(rows[None])

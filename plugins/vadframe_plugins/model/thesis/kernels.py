@@ -100,33 +100,31 @@ def expect(
     means: Floats,
     whiteners: Floats,
     peaks: Floats,
-    likelihoods: Floats,
+    highests: Floats,
+    totals: Floats,
     moments: Floats,
 ) -> None:
     """The E-step, on the first `count` rows of the C `sets` that these mixtures describe.
 
-    Writes each row's log-likelihood (Eq. 3.2) to `likelihoods` (C, B, BLOCK). Unless it is empty,
-    adds the sums of Eq. 3.7 to the lower triangles of `moments` (C, K, D + 1, D + 1), which are
-    Σ Q g gᵀ for g = (x − μ, 1).
+    A row's likelihood (Eq. 3.2) is exp(highest) · total, written to two arrays (C, B, BLOCK).
+    Unless `moments` (C, K, D + 1, D + 1) is empty, the sums of Eq. 3.7 are added to its lower
+    triangles: Σ Q g gᵀ for g = (x − μ, 1).
     """
     size, columns = means.shape[1:]
     shares, live = np.empty((size, BLOCK), np.float32), np.empty(size, np.bool_)
-    gaps = np.empty((columns, BLOCK), np.float32)
-    highest, total = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
+    gaps, scale = np.empty((columns, BLOCK), np.float32), np.empty(BLOCK, np.float32)
     for c in range(len(sets)):
         for b in range(blocks.shape[1]):
             block, rows = blocks[sets[c], b], min(BLOCK, count - b * BLOCK)
             _log_densities(block, means[c], whiteners[c], peaks[c], gaps, shares)
-            _exponentiate(shares, highest, total, live)
-            for n in range(rows):
-                likelihoods[c, b, n] = highest[n] + np.log(total[n])
+            _exponentiate(shares, highests[c, b], totals[c, b], live)
             if moments.size:
                 for n in range(BLOCK):
-                    total[n] = np.float32(n < rows) / total[n]
+                    scale[n] = np.float32(n < rows) / totals[c, b, n]
                 for k in range(size):
                     if live[k]:
                         _centre(block, means[c, k], gaps)
-                        _add_moments(gaps, shares[k], total, moments[c, k])
+                        _add_moments(gaps, shares[k], scale, moments[c, k])
 
 
 @_kernel
@@ -195,20 +193,28 @@ def _exp(x: np.float32) -> np.float32:
 @_kernel
 def _add_moments(gaps: Floats, shares: Floats, scale: Floats, moments: Floats) -> None:
     """Add Σ Q g gᵀ over one block, where Q = shares · scale (Eq. 3.6) and g = (gaps, 1)."""
-    columns, weighted = len(gaps), np.empty(BLOCK, np.float32)
+    # With the constant BLOCK for `rows`, each sum would be unrolled into one slow chain.
+    columns, rows = gaps.shape
     total = np.float32(0)
-    for n in range(BLOCK):
+    for n in range(rows):
         shares[n] *= scale[n]
         total += shares[n]
     moments[columns, columns] += total
     for i in range(columns):
-        total = np.float32(0)
-        for n in range(BLOCK):
-            weighted[n] = shares[n] * gaps[i, n]
-            total += weighted[n]
+        total = square = np.float32(0)
+        for n in range(rows):
+            weighted = shares[n] * gaps[i, n]
+            total += weighted
+            square += weighted * gaps[i, n]
         moments[columns, i] += total
-        for j in range(i + 1):
-            total = np.float32(0)
-            for n in range(BLOCK):
-                total += weighted[n] * gaps[j, n]
-            moments[i, j] += total
+        moments[i, i] += square
+        # For an odd i, the last pair reaches the diagonal again and its sum is dropped.
+        for j in range(0, i, 2):
+            first = second = np.float32(0)
+            for n in range(rows):
+                weighted = shares[n] * gaps[i, n]
+                first += weighted * gaps[j, n]
+                second += weighted * gaps[j + 1, n]
+            moments[i, j] += first
+            if j + 1 < i:
+                moments[i, j + 1] += second

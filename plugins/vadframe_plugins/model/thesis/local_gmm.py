@@ -50,8 +50,6 @@ class LocalGmm(MixtureModel):
 
     def surprise(self, rows: Rows) -> Surprise:
         cells = _by_cell(rows, self.standardise(rows.values))
-        if len(cells) != len(self.centres_):
-            raise UserError(f"it was fitted on {len(self.centres_)} cells, not {len(cells)}")
         count = len(cells)
         return Surprise(
             -self.mixtures.log_likelihoods(cells).T.ravel(),

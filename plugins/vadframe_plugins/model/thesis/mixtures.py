@@ -64,7 +64,12 @@ class Mixtures:
 
     def log_likelihoods(self, rows: Floats) -> Floats:
         """Eq. 3.2: (C, N, D) to (C, N)."""
-        sets, count, _ = rows.shape
+        sets, count, columns = rows.shape
+        size = self.weights.shape[-1]
+        # The kernel checks no index, and a saved model can come from anywhere.
+        expected = [(sets, size), (sets, size, columns), (sets, size, columns, columns)]
+        if (shapes := [np.shape(array) for array in vars(self).values()]) != expected:
+            raise ValueError(f"the mixtures have shapes {shapes}, but these rows need {expected}")
         return self._expect(as_blocks(rows), count, np.arange(sets), np.empty((0, 0, 0, 0)))
 
     def deviations(self, nth: int, row: Floats) -> Floats:
@@ -98,10 +103,12 @@ class Mixtures:
         return Mixtures.of(mass / count, self.means + shift, covariances, floor), likelihood / count
 
     def _expect(self, blocks: Floats, count: int, sets: Ints, moments: Floats) -> Floats:
-        likelihoods = np.empty((len(sets), blocks.shape[1], BLOCK), np.float32)
+        highests, totals = np.empty((2, len(sets), blocks.shape[1], BLOCK), np.float32)
         components = (a.astype(np.float32) for a in (self.means, self.whiteners, self.peaks))
-        kernels.expect(blocks, count, sets, *components, likelihoods, moments)
-        return likelihoods.reshape(len(sets), -1)[:, :count]
+        kernels.expect(blocks, count, sets, *components, highests, totals, moments)
+        highests += np.log(totals, out=totals)
+        likelihoods: Floats = highests.reshape(len(sets), -1)[:, :count]
+        return likelihoods
 
 
 def fit_mixtures(
