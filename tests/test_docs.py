@@ -21,7 +21,7 @@ BLOCK = re.compile(r'^```(sh|python|yaml)(?: title="(.+)")?\n(.*?)^```', re.MULT
 # Installs go to a folder of the test's own, from the packages at hand.
 PIP = """pip() {
     [ "$2" = -e ] || return 0
-    python -m pip install --quiet --no-index --no-deps --no-build-isolation --prefix "$PREFIX" -e "$3"
+    python -m pip install --no-index --no-deps --no-build-isolation --prefix "$PREFIX" -e "$3"
 }
 """
 

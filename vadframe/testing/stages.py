@@ -168,7 +168,9 @@ def _arrays(value: Any) -> list[Array]:
         return [value]
     if isinstance(value, Regions):
         return [value.frame, value.boxes]
-    if isinstance(value, Chunk | Objects | Rows | Surprise):
+    if isinstance(value, Chunk):
+        value = value.arrays, value.detections
+    if isinstance(value, Objects | Rows | Surprise):
         value = vars(value)
     inner = value.values() if isinstance(value, Mapping) else value
     is_container = isinstance(value, Mapping | list | tuple)

@@ -1,0 +1,89 @@
+"""What the engine costs beyond its stages, and what it gains from a second core."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+from harness import Row, side_by_side
+from speed_video import write_1080p
+
+import vadframe
+from vadframe.arrays import Bytes, Floats
+from vadframe.engine.job import read_only
+from vadframe.street import Street
+
+on_the_clock = partial(side_by_side, clock=time.perf_counter)
+
+
+def stages_alone(method: vadframe.Method, frames: Bytes) -> Floats:
+    """One branch's frame scores with no reading, repeats, checks, smoothing or events."""
+    parts = method.pipeline.for_clip().parts
+    flow, partition, features, model, scorer = (part.stage for part in parts.values())
+    (lag, _), (back, ahead) = flow.window, method.pipeline.branches[0].window
+    fields = np.concatenate(
+        [flow.estimate(frames[at : at + 32 + lag]) for at in range(0, len(frames) - lag, 32)]
+    )
+    scores = []
+    for at in range(0, len(fields) - back - ahead, 32):
+        part = slice(at, at + back + 32 + ahead)
+        arrays = vadframe.Chunk.of(frames[lag:][part], flow=read_only(fields[part])).arrays
+        chunk = vadframe.Chunk(arrays, back, ahead, flow_stride=getattr(flow, "stride", 1))
+        regions = partition.divide(chunk)
+        rows = vadframe.Rows.of(features.describe(chunk, regions), regions)
+        surprise = model.surprise(replace(rows, values=read_only(rows.values)))
+        scores.append(scorer.reduce(getattr(surprise, "values", surprise), regions))
+    return np.concatenate(scores)
+
+
+def overhead() -> Row:
+    normal = [Street(seed, 10, grey=True).frames for seed in range(3)]
+    frames = read_only(Street(7, 100, {"vehicle": 20}, grey=True).frames)
+    method = vadframe.fit("realtime", normal, jobs=1, cache=False)
+    times = side_by_side(partial(method.score, frames), partial(stages_alone, method, frames), 5)
+    return Row("engine: `realtime` on 1,000 frames", "its stages called directly", *times, 1 / 1.1)
+
+
+def one_long_video() -> Iterator[Row]:
+    normal = Street(0, 3, width=238).frames
+    frames = Street(1, 26, width=238).frames
+    method = vadframe.fit("thesis-d2", normal, cache=False)
+    times = on_the_clock(*(partial(method.score, frames, jobs=jobs) for jobs in (2, 1)), 1)
+    yield Row("`thesis-d2` scoring one video, two cores", "itself on one", *times, 1.7)
+
+
+def full_hd() -> Iterator[Row]:
+    def decode(threads: int) -> None:
+        with av.open(video) as container:
+            stream = container.streams.video[0]
+            stream.thread_count, stream.thread_type = threads, "AUTO"
+            for _ in container.decode(stream):
+                pass
+
+    with tempfile.TemporaryDirectory() as scratch:
+        video = write_1080p(Path(scratch, "street.mp4"), 450)
+        method = vadframe.fit("realtime", video, cache=False)
+        for jobs, cores in ((1, "one core"), (2, "two cores")):
+            times = on_the_clock(partial(method.score, video, jobs=jobs), partial(decode, jobs))
+            yield Row(f"`realtime` on 1080p H.264, {cores}", "decoding alone", *times, 1 / 1.3)
+
+
+def ped2(root: Path) -> Iterator[Row]:
+    data = root / "UCSD_Anomaly_Dataset.v1p2/UCSDped2"
+    for recipe, repeats in (("aad-motion", 2), ("thesis-d2", 1)):
+        run = partial(vadframe.run, recipe, data, cache=False, pixel_metrics=False)
+        times = on_the_clock(partial(run, jobs=2), partial(run, jobs=1), repeats)
+        yield Row(f"`{recipe}` on Ped2, no cache, two cores", "itself on one", *times, 1.7)
+
+
+def rows() -> Iterator[Row]:
+    yield overhead()
+    yield from one_long_video()
+    yield from full_hd()
+    if root := os.environ.get("VADFRAME_DATA"):
+        yield from ped2(Path(root))
