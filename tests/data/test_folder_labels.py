@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from vadframe import UserError, open_dataset
 from vadframe.tables import write_csv
+from vadframe.testing import check_component
 
 HEADER = "clip,start,end,kind\n"
 CLEAN = {"007": [2, 3, 4], "=café, 1": [], "gate": [0, 15, 16]}
@@ -82,14 +83,15 @@ def test_kinds_cut_training_footage_and_leave_it_out_of_evaluation(folder):
     assert training(dataset) == {"monday 0-14": 15, "007 0-3": 4, "007 6-9": 4}
     assert np.flatnonzero(dataset.truth["007"].ignored).tolist() == list(range(10))
     assert dataset.truth["gate"].ignored is None
+    check_component("folder", kind="dataset", example=folder)
     with pytest.raises(UserError, match="frame 9 of '007' is both"):
         labelled(folder, HEADER + "007,0,9,train\n007,9,12")
 
 
 def test_one_long_recording_with_uneven_times(tmp_path):
     write_video(tmp_path / "test/day.mkv", 8, ticks=[0, 1, 2, 3, 620, 625, 626, 627])
-    with pytest.raises(UserError, match="no normal footage"):
-        open_dataset(tmp_path)
+    (tmp_path / "train").mkdir()
+    assert training(open_dataset(tmp_path)) == {}
     dataset = labelled(tmp_path, HEADER + "day,0,0:30,train\nday,1:02.5,1:02.6")
     assert (training(dataset), anomalous(dataset)) == ({"day 0-3": 4}, {"day": [5, 6]})
 
@@ -108,6 +110,7 @@ def test_folders_of_frames_clashing_names_and_masks(stills):
     dataset = labelled(stills, rows, fps=2)
     assert anomalous(dataset) == {"north/cam": [], "south/cam": [2]}
     assert [mask.sum() for mask in dataset.truth["south/cam"].masks()] == [0, 0, 24, 0]
+    np.testing.assert_array_equal(list(dataset.truth["north/cam"].masks()), square_masks(4, []))
     with pytest.raises(UserError, match="--fps"):
         labelled(stills, rows)
     with pytest.raises(UserError, match="could be"):

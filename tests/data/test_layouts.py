@@ -16,7 +16,15 @@ from typer.testing import CliRunner
 
 from vadframe import UserError, open_dataset
 from vadframe.cli.data import app
+from vadframe.testing import check_component
 from vadframe.video.clip import View
+
+
+def opened(folder, layout):
+    check_component(layout, kind="dataset", example=folder)
+    dataset = open_dataset(folder)
+    assert dataset.layout == layout
+    return dataset
 
 
 def masks_of(truth):
@@ -33,7 +41,7 @@ def ucsd(tmp_path):
 
 
 def test_ucsd_with_its_litter(ucsd):
-    dataset = open_dataset(ucsd)
+    dataset = opened(ucsd, "ucsd")
     assert (dataset.name, dataset.layout) == ("UCSDped2", "ucsd")
     assert anomalous(dataset) == {"Test001": [2, 3, 4, 5], "Test002": [0, 1, 4, 5]}
     assert dataset.truth["Test001"].masks is None
@@ -114,7 +122,7 @@ def test_extracted_frames_with_either_kind_of_labels(extracted):
     np.save(extracted.parent / "frame_labels_mall.npy", [[1, 0, 1, 1, 0, 0, 0, 0]])
     assert anomalous(open_dataset(extracted)) == expected
     write_cells(extracted / "mall.mat", "gt", [[[1, 3], [1, 4]], []])
-    dataset = open_dataset(extracted)
+    dataset = opened(extracted, "extracted")
     assert anomalous(dataset) == expected
     assert "mall.mat: 3 of 8" in dataset.notes[0]
 
@@ -150,7 +158,7 @@ def test_a_clip_in_both_splits_is_refused(extracted):
 
 @pytest.mark.parametrize("labels_in", ["Avenue Dataset", "."])
 def test_avenue(tmp_path, labels_in):
-    dataset = open_dataset(write_avenue(tmp_path / "Avenue Dataset", tmp_path / labels_in))
+    dataset = opened(write_avenue(tmp_path / "Avenue Dataset", tmp_path / labels_in), "avenue")
     assert anomalous(dataset) == {"01": [1, 2], "10": [4]}
     np.testing.assert_array_equal(masks_of(dataset.truth["10"]), square_masks(5, [4]))
     assert "ground_truth_demo" in dataset.notes[0]
@@ -167,7 +175,7 @@ def test_shanghaitech_has_a_scene_a_camera(tmp_path):
         for kind, array in (("frame", [0, 1, 0, 0]), ("pixel", square_masks(4, [1]))):
             (tmp_path / f"testing/test_{kind}_mask").mkdir(exist_ok=True)
             np.save(tmp_path / f"testing/test_{kind}_mask/{clip}.npy", array)
-    dataset = open_dataset(tmp_path)
+    dataset = opened(tmp_path, "shanghaitech")
     assert [(scene.name, names(scene.train), names(scene.test)) for scene in dataset.scenes] == [
         ("01", ["01_001", "01_002"], ["01_0014"]),
         ("02", ["02_001"], ["02_0128"]),
@@ -182,7 +190,7 @@ def test_street_scene_boxes_become_corners(tmp_path):
         write_frames(tmp_path / clip, 4, name="{:05d}.jpg", first=1)
     path = tmp_path / "Test/Test001/Test001_gt.txt"
     path.write_text("00002.jpg 7 10 8 4 6\n\n00004.jpg 9 5.5 5.5 3 3\n")
-    dataset = open_dataset(tmp_path)
+    dataset = opened(tmp_path, "street_scene")
     assert anomalous(dataset) == {"Test001": [1, 3]}
     assert dataset.truth["Test001"].tracks.tolist() == [[1, 7, 8, 5, 12, 11], [3, 9, 4, 4, 7, 7]]
     for text, message in (("00005.jpg 1 1 1 1 1", "no frame 00005"), ("00001.jpg 1", "expected")):
@@ -195,7 +203,7 @@ def test_umn_is_split_cropped_and_trained_on_its_first_frames(tmp_path):
     frames = np.full((7739, 40, 8), 255, np.uint8)
     frames[:, 32:] = (np.arange(7739) % 251)[:, None, None]
     write_video(tmp_path / "Crowd-Activity-All.avi", frames, fps=30)
-    dataset = open_dataset(tmp_path)
+    dataset = opened(tmp_path, "umn")
     assert dataset.average_scenes
     assert list(dataset.truth) == [f"{number:02d}" for number in range(1, 12)]
     assert [len(scene.test) for scene in dataset.scenes] == [2, 6, 3]

@@ -78,6 +78,8 @@ def _describe(dataset: Dataset, each_clip: bool) -> Iterator[str]:
 
 
 def _footage(clips: Sequence[Clip]) -> str:
+    if not clips:
+        return "none"
     sizes = sorted({f"{clip.width} × {clip.height}" for clip in clips})
     rates = sorted({f"{c.fps:.4g} frames/s" if c.fps else "no frame rate" for c in clips})
     counts = _counted(len(clips), "clip"), _counted(sum(clip.count() for clip in clips), "frame")

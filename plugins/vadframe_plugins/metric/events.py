@@ -42,7 +42,8 @@ class Events(Stage):
             ringing[alarm.start : alarm.end + 1] = True
             if kept[alarm.peak_frame] and not labels[alarm.start : alarm.end + 1].any():
                 false.append(alarm.peak_frame)
-        events, found, delays = [], [], []
+        events: list[int] = []
+        found, delays = [], []
         for start, stop in runs_of(labels):
             frames = start + np.flatnonzero(kept[start:stop])
             events.extend(frames[:1])
