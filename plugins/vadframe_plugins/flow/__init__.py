@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from vadframe import Component, hookimpl
-from vadframe_plugins.flow import dis, farneback, variational
+from vadframe_plugins.flow import blocks, dis, farneback, variational
 
 
 @hookimpl
 def vadframe_flow() -> Iterator[Component]:
-    for family in (variational, farneback, dis):
+    for family in (variational, farneback, dis, blocks):
         yield from family.COMPONENTS
