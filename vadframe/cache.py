@@ -20,13 +20,13 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
-import platformdirs
 import xxhash
 
 from vadframe import state
 from vadframe.arrays import Array
 from vadframe.errors import UserError
 from vadframe.files import atomic_path
+from vadframe.places import cache_folder
 
 DEFAULT_LIMIT_GB = 20.0
 SPARE_DISK_BYTES = 10**9
@@ -36,11 +36,6 @@ _SUFFIX = ".vadcache"
 _PREFIX = struct.Struct("<QQ")
 _ALIGNMENT = 16
 _ABANDONED_SECONDS = 3600
-
-
-def default_folder() -> Path:
-    named = os.environ.get("VADFRAME_CACHE")
-    return Path(named).expanduser() if named else platformdirs.user_cache_path("vadframe")
 
 
 def default_limit() -> int:
@@ -53,7 +48,7 @@ def default_limit() -> int:
 
 class Cache:
     def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
-        self.folder = folder or default_folder()
+        self.folder = folder or cache_folder()
         self.limit = default_limit() if limit is None else limit
         self._lock = threading.Lock()
         self._claims: WeakValueDictionary[str, Any] = WeakValueDictionary()

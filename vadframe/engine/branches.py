@@ -34,6 +34,13 @@ class Verdict:
     scores: Floats
     """One a frame, not yet calibrated."""
 
+    def reason(self, row: int) -> str:
+        if self.surprise.why:
+            return str(self.surprise.why(row))
+        if self.surprise.columns is not None:
+            return f"unusual {self.names[int(np.argmax(self.surprise.columns[row]))]}"
+        return f"unusual {', '.join(self.names[:3])}{', ...' * (len(self.names) > 3)}"
+
 
 @dataclass(frozen=True)
 class BranchParts:

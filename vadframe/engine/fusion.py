@@ -101,20 +101,16 @@ class Scored:
         with self.scorer.blame("on a heat map"):
             return np.asarray(fuse(self.scorer, np.stack(layers)), np.float32)
 
-    def explain(self, nth: int, threshold: float) -> tuple[int, Floats, str]:
-        """The nth frame's strongest branch, a box around what alarms it, and the reason."""
-        branch, row = (int(column[nth]) for column in self.peaks())
-        if row < 0:
-            return branch, np.full(4, np.nan), "nothing in view"
-        verdict = self.verdicts[branch]
-        surprise = verdict.surprise
-        if surprise.why:
-            why = str(surprise.why(row))
-        elif surprise.columns is not None:
-            why = f"unusual {verdict.names[int(np.argmax(surprise.columns[row]))]}"
-        else:
-            why = f"unusual {', '.join(verdict.names[:3])}{', ...' * (len(verdict.names) > 3)}"
-        return branch, _hot_spot(self._layer(branch, nth), threshold), why
+    def hot_spot(self, branch: int, nth: int, threshold: float) -> Floats:
+        """The box of the connected area around a peak, since a region is often only part of it."""
+        heat = self._layer(branch, nth)
+        y, x = np.unravel_index(heat.argmax(), heat.shape)
+        peak, usual = heat[y, x], np.median(heat[::4, ::4])
+        level = np.clip(threshold, usual + 0.1 * (peak - usual), usual + 0.5 * (peak - usual))
+        hot = (heat >= min(level, peak)).astype(np.uint8)
+        _, areas, extents, _ = cv2.connectedComponentsWithStats(hot)
+        left, top, width, height = extents[areas[y, x], :4]
+        return np.array([left, top, left + width, top + height], np.float32)
 
     def _layer(self, branch: int, nth: int) -> Floats:
         verdict = self.verdicts[branch]
@@ -154,14 +150,3 @@ def _strangest_rows(verdict: Verdict) -> Ints:
         return np.asarray(starts + frames.argmax(axis=1))
     each = zip(starts, frames, strict=True)
     return np.array([start + frame.argmax() if len(frame) else -1 for start, frame in each])
-
-
-def _hot_spot(heat: Floats, threshold: float) -> Floats:
-    """The box of the connected area around the peak, since a region is often only part of it."""
-    y, x = np.unravel_index(heat.argmax(), heat.shape)
-    peak, usual = heat[y, x], np.median(heat[::4, ::4])
-    level = np.clip(threshold, usual + 0.1 * (peak - usual), usual + 0.5 * (peak - usual))
-    hot = (heat >= min(level, peak)).astype(np.uint8)
-    _, areas, extents, _ = cv2.connectedComponentsWithStats(hot)
-    left, top, width, height = extents[areas[y, x], :4]
-    return np.array([left, top, left + width, top + height], np.float32)

@@ -13,7 +13,7 @@ import numpy as np
 
 from vadframe.arrays import Floats
 from vadframe.chunk import Chunk
-from vadframe.engine.reading import MAX_DROPPED_REPEATS
+from vadframe.engine.repeats import MAX_DROPPED_REPEATS
 from vadframe.engine.runtime import Runtime
 from vadframe.engine.scoring import Batch, Scoring
 from vadframe.rows import Surprise
@@ -64,35 +64,31 @@ class Maps:
 
     def at(self, frames: Iterable[int]) -> list[Floats]:
         numbers = [range(len(self))[frame] for frame in frames]
-        missing, found = set(numbers), {}
-        for batch in self._batches(self._near(sorted(missing))) if missing else ():
-            for number, nth in zip(batch.numbers.tolist(), batch.nearest, strict=True):
-                if number in missing:
-                    missing.remove(number)
-                    found[number] = self._paint(batch, nth)
-            if not missing:
-                break
+        pipeline, found = self._method.pipeline, {}
+        if self._kept is None and not pipeline.stateful:
+            fps = pipeline.geometry.fps
+            stride = math.ceil(self._clip.fps / fps) if self._clip.fps and fps else 1
+            slack = (MAX_DROPPED_REPEATS + 1) * stride
+            found = self._find(set(numbers), slack, slack + pipeline.reach * stride)
+        # What is left lies among damaged frames, or depends on all that came before it.
+        found |= self._find(set(numbers) - found.keys(), np.inf, np.inf)
         return [found[number] for number in numbers]
 
-    def _near(self, numbers: Sequence[int]) -> Callable[[Chunk], bool]:
-        """Which chunks the maps of these frames depend on."""
-        pipeline = self._method.pipeline
-        if pipeline.stateful:
-            return lambda _: True
-        fps = pipeline.geometry.fps
-        stride = math.ceil(self._clip.fps / fps) if self._clip.fps and fps else 1
-        margin = (pipeline.reach + MAX_DROPPED_REPEATS + 1) * stride
-        targets, previous_end = np.array(numbers), -np.inf
+    def _find(self, numbers: set[int], slack: float, margin: float) -> dict[int, Floats]:
+        """The maps of frames within `slack` of an examined one, from chunks within `margin`."""
+        targets, found = np.array(sorted(numbers)), {}
 
         def wanted(chunk: Chunk) -> bool:
-            nonlocal previous_end
             first, last = chunk.arrays["numbers"][[0, -1]]
-            # After a run of damaged frames, this chunk may hold their nearest neighbour.
-            low, previous_end = min(first - margin, previous_end), last
-            ends_clip = len(chunk) < pipeline.geometry.chunk_frames
-            return bool(np.any((targets >= low) & (ends_clip | (targets <= last + margin))))
+            return bool(np.any((targets >= first - margin) & (targets <= last + margin)))
 
-        return wanted
+        for batch in self._batches(wanted) if numbers else ():
+            for number, nth in zip(batch.numbers.tolist(), batch.nearest, strict=True):
+                if number in numbers and abs(batch.source.numbers[nth] - number) <= slack:
+                    found[number] = self._paint(batch, nth)
+            if batch.numbers[-1] >= targets[-1]:
+                break
+        return found
 
     def _batches(self, wanted: Callable[[Chunk], bool]) -> Iterator[Batch]:
         if self._kept is not None:

@@ -12,22 +12,18 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from vadframe.arrays import Bytes
 from vadframe.chunk import Chunk
 from vadframe.engine.geometry import Geometry
 from vadframe.engine.job import Job
+from vadframe.engine.repeats import MAX_DROPPED_REPEATS, Repeats
 from vadframe.engine.windows import batches, stretches
 from vadframe.errors import FootageError, UserError
 from vadframe.video.clip import ASSUMED_FPS, Clip, Frame, Picture
 
-MAX_DROPPED_REPEATS = 4
-"""A longer run is a still scene or a frozen camera, and is scored as it is."""
 _GAP_SECONDS, _GAP_FRAMES = 1.0, MAX_DROPPED_REPEATS + 2
 _JITTER = 0.06
-_CHANGED_LEVELS, _MOVING_PIXELS, _REENCODING_SHARE = 12, 30, 0.0005
 _RENDERED_PIXELS = 4_000_000
 _IGNORED_GREY = 128
 _LISTED_FRAMES = 10
@@ -44,37 +40,6 @@ class _Kept(NamedTuple):
     number: int
     step: float
     picture: Picture
-
-
-class Repeats:
-    """Tells a repeated frame from a new one, also after lossy compression."""
-
-    def __init__(self) -> None:
-        self._last: Bytes | None = None
-        self._last_change = 0
-        self._dropped = 0
-
-    def drops(self, grey: Bytes) -> tuple[bool, bool]:
-        """Whether to drop this frame, and whether it is the jump that ends a freeze."""
-        if self._last is None:
-            self._last = grey
-            return False, False
-        difference = cv2.absdiff(grey, self._last)
-        changed = cv2.countNonZero(
-            cv2.threshold(difference, _CHANGED_LEVELS, 1, cv2.THRESH_BINARY)[1]
-        )
-        repeated = (not changed and not cv2.countNonZero(difference)) or (
-            changed <= _REENCODING_SHARE * grey.size
-            and self._last_change >= _MOVING_PIXELS * max(changed, 1)
-        )
-        jump = not repeated and self._dropped > MAX_DROPPED_REPEATS and changed >= _MOVING_PIXELS
-        self._dropped = self._dropped + 1 if repeated else 0
-        if repeated and self._dropped <= MAX_DROPPED_REPEATS:
-            return True, False
-        self._last = grey
-        if not repeated:
-            self._last_change = changed
-        return False, jump
 
 
 class Reader:

@@ -111,6 +111,13 @@ class Scoring:
             yield Batch(numbers, times, block, np.searchsorted(midpoints, numbers))
 
     def _explain(self, batch: Batch, nth: int) -> Explanation:
-        branch, box, why = batch.source.explain(int(batch.nearest[nth]), self._method.threshold)
-        x0, y0, x1, y1 = np.nan_to_num(self._pipeline.geometry.boxes_in(self._clip, box)).round()
-        return (int(x0), int(y0), int(x1), int(y1)), list(self._method.recipe.branches)[branch], why
+        frame = int(batch.nearest[nth])
+        index, row = (int(column[frame]) for column in batch.source.peaks())
+        branch = self._pipeline.branches[index]
+        if row < 0:
+            return (0, 0, 0, 0), branch.name, "nothing in view"
+        with self._job.running(branch.model):
+            why = batch.source.verdicts[index].reason(row)
+        box = batch.source.hot_spot(index, frame, self._method.threshold)
+        x0, y0, x1, y1 = self._pipeline.geometry.boxes_in(self._clip, box).round()
+        return (int(x0), int(y0), int(x1), int(y1)), branch.name, why

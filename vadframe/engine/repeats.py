@@ -1,0 +1,54 @@
+"""Telling a repeated frame from a new one, also after lossy compression."""
+
+import cv2
+
+from vadframe.arrays import Bytes
+
+MAX_DROPPED_REPEATS = 4
+"""A longer run is a still scene or a frozen camera, and is scored as it is."""
+
+_CHANGED_LEVELS = 12
+_MOVING_PIXELS = 30
+_REENCODING_SHARE = 0.0005
+"""The share of its pixels that compression may change in a repeated frame."""
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self._last: Bytes | None = None
+        self._last_step: tuple[Bytes, Bytes] | None = None
+        self._run = 0
+
+    def drops(self, grey: Bytes) -> tuple[bool, bool]:
+        """Whether to drop this frame, and whether it is the jump that ends a freeze."""
+        last = self._last
+        if last is None:
+            self._last = grey
+            return False, False
+        if self._repeats(last, grey):
+            self._run += 1
+            if self._run <= MAX_DROPPED_REPEATS:
+                return True, False
+            self._last = grey
+            return False, False
+        jump = self._run > MAX_DROPPED_REPEATS and _changed(last, grey) >= _MOVING_PIXELS
+        self._last, self._last_step, self._run = grey, (last, grey), 0
+        return False, jump
+
+    def _repeats(self, last: Bytes, grey: Bytes) -> bool:
+        """Whether the frame is identical, or nearly so right after clear motion."""
+        allowed = _REENCODING_SHARE * grey.size
+        if _changed(last[::5], grey[::5]) > allowed:  # Most frames are settled by a few rows.
+            return False
+        changed = _changed(last, grey)
+        if not changed and not cv2.norm(last, grey, cv2.NORM_INF):
+            return True
+        step = self._last_step
+        if changed > allowed or step is None:
+            return False
+        return _changed(*step) >= _MOVING_PIXELS * max(changed, 1)
+
+
+def _changed(one: Bytes, other: Bytes) -> int:
+    difference = cv2.absdiff(one, other)
+    return cv2.countNonZero(cv2.threshold(difference, _CHANGED_LEVELS, 1, cv2.THRESH_BINARY)[1])
