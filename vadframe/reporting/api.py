@@ -19,7 +19,7 @@ from vadframe.reporting.figures import paper_style
 from vadframe.reporting.moments import Moment
 from vadframe.reporting.page import render_page
 from vadframe.reporting.sections import Section
-from vadframe.reporting.sources import find_dataset
+from vadframe.reporting.sources import find_footage
 from vadframe.reporting.study import COLOURS, Entry, Study, rows_to_draw
 
 PAGE = "report.html"
@@ -45,16 +45,16 @@ def report(
     folder = Path(folder)
     comparison = load_result(folder).as_comparison()
     studies = _studies(comparison, _several(methods))
-    chosen = [_find_frame(text, studies) for text in dict.fromkeys(_several(frames))]
+    asked = [*dict.fromkeys(_several(frames))]
+    chosen = [_find_frame(text, studies) for text in asked]
     places = [Path(place) for place in _several(data)]
     with nullcontext(runtime) if runtime else Runtime() as runtime, paper_style():
         for study in studies:
             study.dataset = (datasets or {}).get(study.name)
-            if study.dataset is None:
-                with study.attempting(f"{study.name} has no pictures"):
-                    study.dataset = find_dataset(study.entries[0].run, places, runtime)
-            if study.dataset is None and any(study in found for found in chosen):
-                raise UserError(study.gaps[-1])
+        find_footage(studies, places, runtime)
+        for text, found in zip(asked, chosen, strict=True):
+            if not any(study.dataset for study in found):
+                raise UserError(f"{text} cannot be drawn without its footage: give --data.")
         stems = folder_names(study.name for study in studies)
         parts = []
         for study in studies:

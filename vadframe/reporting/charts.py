@@ -7,13 +7,14 @@ from itertools import cycle
 from math import ceil
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vadframe.experiments.results import HEADLINE, Row
 from vadframe.experiments.table import TITLES, setting_text
-from vadframe.reporting.figures import COLUMN, PAGE, wrapped
+from vadframe.reporting.figures import COLUMN, DPI, PAGE, wrapped
 from vadframe.reporting.gallery import Tile, number
 from vadframe.reporting.moments import spans
 from vadframe.reporting.study import COLOURS, Study
@@ -42,6 +43,11 @@ def charts(study: Study) -> Iterator[Chart]:
     for metric, (key, title, *labels) in _CURVES.items():
         if any(metric in entry.run.curves for entry in study.entries):
             yield Chart(key, title, _curves(study, metric, *labels))
+        if metric == HEADLINE:
+            yield from _rankings(study)
+
+
+def _rankings(study: Study) -> Iterator[Chart]:
     rows = [row for row in study.rows if row.metrics.get(HEADLINE) is not None]
     if len(rows) < 2:
         return
@@ -55,7 +61,7 @@ def charts(study: Study) -> Iterator[Chart]:
         gaps = [(row, gap.value, (gap.low, gap.high)) for row, gap in paired]
         figure = _dots(study, gaps, wrapped(f"Frame AUC minus that of {baseline}", 36))
         figure.axes[0].axvline(0, color="black", linewidth=0.7)
-        yield Chart("auc-gaps", "Paired differences: a line that crosses zero is noise", figure)
+        yield Chart("auc-gaps", "Paired differences: across zero is noise", figure)
     for nth, setting in enumerate(rows[0].settings, 1):
         yield Chart(f"setting-{nth}", f"Frame AUC by {setting}", _effect(rows, setting))
 
@@ -63,9 +69,8 @@ def charts(study: Study) -> Iterator[Chart]:
 def _curves(study: Study, metric: str, across: str, up: str) -> Figure:
     entries = [entry for entry in study.entries if metric in entry.run.curves]
     labels = [f"{wrapped(entry.name, 44)} ({entry.run.metrics[metric]:.3f})" for entry in entries]
-    legend = 0.1 + sum(0.05 + 0.115 * len(label.splitlines()) for label in labels)
-    inside = len(labels) <= 5 and max(map(len, labels)) <= 28
-    height = 2.9 + (0 if inside else legend)
+    columns = 2 if max(map(len, labels)) <= 24 else 1
+    height = 2.95 + sum(0.05 + 0.11 * len(label.splitlines()) for label in labels[::columns])
     figure = Figure((COLUMN, height))
     axes = figure.add_axes((0.15, (height - 2.5) / height, 0.81, 2.42 / height))
     lines = []
@@ -77,10 +82,7 @@ def _curves(study: Study, metric: str, across: str, up: str) -> Figure:
         axes.plot([0, 1], [0, 1], color=_GREY, linewidth=0.5)
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=across, ylabel=up)
     axes.grid()
-    if inside:
-        axes.legend(lines, labels, loc="lower right", edgecolor="none", fancybox=False)
-    else:
-        figure.legend(lines, labels, loc="lower left", frameon=False)
+    figure.legend(lines, labels, loc="lower center", ncols=columns, frameon=False, borderaxespad=0)
     return figure
 
 
@@ -90,7 +92,7 @@ def _dots(
     colours = {entry.name: entry.colour for entry in study.entries}
     names = [wrapped(_short_name(row), 24) for row, _, _ in points]
     pitch = 0.14 + 0.11 * max(len(name.splitlines()) for name in names)
-    figure = Figure((COLUMN, 0.7 + pitch * len(points)), layout="constrained")
+    figure = Figure((COLUMN, max(0.7 + pitch * len(points), 1.6)), layout="constrained")
     axes = figure.add_subplot()
     for line, (row, value, interval) in enumerate(points):
         colour = colours.get(row.method, _GREY)
@@ -185,7 +187,7 @@ def contact_sheet(strips: Sequence[tuple[str, Sequence[Tile]]]) -> Figure | None
         for column in zip(*(tiles for _, tiles in strips), strict=True)
         if any(tile.picture is not None for tile in column)
     ]
-    across = PAGE / max(len(columns), 2)
+    across = PAGE / max(len(columns), 4 if len(strips) > 1 else 2)
     down = across * max(picture.shape[0] / picture.shape[1] for picture in pictures)
     titles = [wrapped(column[0].title, int(across * 15)) for column in columns]
     top = 0.08 + 0.13 * max(len(title.splitlines()) for title in titles)
@@ -205,5 +207,7 @@ def _place(sheet: Axes, tile: Tile, caption: str, left: float, top: float, width
     if tile.picture is not None:
         bottom = top + (width - 0.04) * tile.picture.shape[0] / tile.picture.shape[1]
         extent = (left + 0.02, left + width - 0.02, bottom, top)
-        sheet.imshow(tile.picture, extent=extent, aspect="auto", interpolation="none")
+        zoom = min(1, width * DPI / tile.picture.shape[1])
+        pixels = cv2.resize(tile.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        sheet.imshow(pixels, extent=extent, aspect="auto", interpolation="none")
         sheet.text(left + width / 2, bottom + 0.03, caption, ha="center", va="top", fontsize=6)

@@ -16,6 +16,7 @@ from vadframe.files import atomic_path
 
 COLUMN, PAGE = 3.4, 7.0
 """Inches, in a two-column paper."""
+DPI = 200
 
 _STYLE = {
     "text.parse_math": False,  # A name with dollars in it is not a formula.
@@ -52,18 +53,12 @@ def wrapped(name: str, width: int) -> str:
     return "\n".join(textwrap.wrap(text, width, max_lines=3, placeholder="…"))
 
 
-def render(figure: Figure, suffix: str, dpi: float = 200) -> bytes:
-    buffer = BytesIO()
-    figure.savefig(buffer, format=suffix, dpi=dpi, metadata=_UNDATED[suffix])
-    figure.set_layout_engine("none")  # Laid out once, for every format.
-    return buffer.getvalue()
-
-
 def save(figure: Figure, stem: Path, suffixes: tuple[str, ...] = ("pdf", "svg")) -> bytes:
     """Write a file in each format, and return the content of the last."""
-    stem.parent.mkdir(exist_ok=True)
     for suffix in suffixes:
-        content = render(figure, suffix)
-        with atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as partial:
-            partial.write_bytes(content)
-    return content
+        content = BytesIO()
+        figure.savefig(content, format=suffix, dpi=DPI, metadata=_UNDATED[suffix])
+        figure.set_layout_engine(None)  # Laid out once, for every format.
+        with atomic_path(stem.with_name(f"{stem.name}.{suffix}"), durable=False) as partial:
+            partial.write_bytes(content.getvalue())
+    return content.getvalue()

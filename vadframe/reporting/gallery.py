@@ -22,8 +22,8 @@ from vadframe.video.clip import Clip
 if TYPE_CHECKING:
     from vadframe.engine.runtime import Runtime
 
-TILE_WIDTH = 560
-_TRUTH = (60, 255, 120)
+TILE_WIDTH = 480
+_TRUTH = (255, 50, 220)
 
 
 @dataclass
@@ -95,8 +95,11 @@ def _verdict(entry: Entry, scored: ScoredClip, frame: int) -> Tile:
     verdict, flagged = f"score {number(scored.scores[frame])}", is_flagged(scored, frame)
     if scored.threshold is not None:
         verdict += f", threshold {number(scored.threshold)}"
-    why = next((each.why for each in scored.events if each.start <= frame <= each.end), "")
-    return Tile(entry.name, verdict, colour=entry.colour, flagged=flagged, why=why * flagged)
+    why = ""
+    for event in scored.events:
+        if flagged and event.why and event.start <= frame <= event.end:
+            why = event.why if frame == event.peak_frame else f"at its peak: {event.why}"
+    return Tile(entry.name, verdict, colour=entry.colour, flagged=flagged, why=why)
 
 
 def _heat_maps(
@@ -111,8 +114,8 @@ def _heat_maps(
 def _heated(frame: Bytes, heat: Floats, entry: Entry, clip: Clip, at: int) -> Bytes:
     grey = cv2.convertScaleAbs(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), alpha=0.85)
     picture = np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
-    paint_heat(picture, heat, entry.scale(clip.name))
     scored = entry.clips[clip.name]
+    paint_heat(picture, heat, float(scored.scores[at]), entry.scale(clip.name))
     if scored.boxes is not None and is_flagged(scored, at):
         draw_box(picture, scored.boxes[at] * picture.shape[1] / clip.width, (255, 255, 255))
     return picture

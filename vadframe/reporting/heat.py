@@ -13,8 +13,8 @@ from vadframe.arrays import Bytes, Floats
 STOPS = {  # Level: red, green, blue, opacity. Cool below the threshold, warm above.
     0.04: (40, 70, 220, 0),
     0.25: (30, 120, 245, 110),
-    0.49: (40, 205, 235, 150),
-    0.50: (255, 226, 50, 175),
+    0.498: (40, 205, 235, 150),
+    0.502: (255, 226, 50, 175),
     0.72: (255, 126, 20, 190),
     1.00: (222, 18, 52, 205),
 }
@@ -58,9 +58,17 @@ class Scale:
         return level
 
 
-def paint_heat(picture: Bytes, heat: Floats, scale: Scale) -> None:
-    """Lay a heat map of any size over an RGB picture, in place."""
-    levels = (scale.level(_shrunk(heat)) * 255).astype(np.uint8)
+def paint_heat(picture: Bytes, heat: Floats, score: float, scale: Scale) -> None:
+    """Lay a heat map of any size over an RGB picture, in place.
+
+    Where a scorer averages over places or frames, the map's peak exceeds the frame's `score`. The
+    map is then dimmed to match, so that a warm colour always means a score above the threshold.
+    """
+    heat = _shrunk(heat)
+    if (peak := float(heat.max())) > max(score, scale.low):
+        excess = np.maximum(heat - scale.low, 0)
+        heat = scale.low + excess * (score - scale.low) / (peak - scale.low)
+    levels = (scale.level(heat) * 255).astype(np.uint8)
     x, y, width, height = cv2.boundingRect(cv2.LUT(levels, _PALETTE[:, 3].copy()))
     if not width:
         return
@@ -90,9 +98,9 @@ def _shrunk(heat: Floats) -> Floats:
 
 def draw_box(picture: Bytes, box: Floats, colour: tuple[int, int, int]) -> None:
     """Outline x0, y0, x1, y1 from just outside, with a dark edge that shows on any ground."""
-    weight = max(1, round(picture.shape[1] / 400))
+    weight = max(2, round(picture.shape[1] / 400))
     x0, y0, x1, y1 = (round(float(edge)) for edge in box)
     if x1 > x0:
-        corners = (x0 - 2 * weight, y0 - 2 * weight), (x1 + 2 * weight, y1 + 2 * weight)
-        cv2.rectangle(picture, *corners, (20, 20, 20), weight + 2)
-        cv2.rectangle(picture, *corners, colour, weight)
+        for room in range(2 * weight, 3 * weight + 1):
+            ink = colour if room < 3 * weight else (20, 20, 20)
+            cv2.rectangle(picture, (x0 - room, y0 - room), (x1 + room, y1 + room), ink)

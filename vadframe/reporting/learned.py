@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from vadframe.arrays import Bytes
 from vadframe.reporting.study import Entry, Study
@@ -51,7 +52,11 @@ def _ground(study: Study, method: Method, clip: str) -> Bytes:
 def _drawn(stage: Any, ground: Bytes) -> tuple[str, Figure, Bytes]:
     height, width = ground.shape
     inches = 4.6 / max(width, height)
-    figure = Figure((width * inches, height * inches), dpi=170, layout="constrained")
+    figure = Figure(
+        (width * inches, height * inches),
+        dpi=170,
+        layout=ConstrainedLayoutEngine(h_pad=0.01, w_pad=0.01),
+    )
     axes = figure.add_subplot()
     axes.imshow(ground, cmap="gray", vmin=0, vmax=255)
     axes.set_axis_off()
@@ -59,5 +64,5 @@ def _drawn(stage: Any, ground: Bytes) -> tuple[str, Figure, Bytes]:
     axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)
     return str(caption or ""), figure, np.array(canvas.buffer_rgba())[..., :3]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -34,8 +35,10 @@ class Group(NamedTuple):
     moments: Sequence[Moment]
 
 
-Finder = Callable[[str, ScoredClip], Iterator[tuple[int, range, str]]]
-"""Given a method's name and one clip: a frame, the stretch that it stands for, and a remark."""
+Finder = Callable[[str, ScoredClip], Iterator[Moment]]
+"""The candidates in one clip, given the method's name for their remarks."""
+Ranker = Callable[[Entry, Moment], float]
+"""Lowest for the moment to show first."""
 
 
 def spans(flags: Bools | None) -> list[range]:
@@ -50,37 +53,31 @@ def notable(study: Study) -> list[Group]:
             "top-events",
             "Top events",
             "The highest scores, taking the methods in turn.",
-            _in_turn(study.entries, _peaks),
+            _in_turn(study.entries, _peaks, _highest_first),
         ),
         Group(
             "misses",
             "Worst misses",
-            "The labelled events that a method scored lowest, leaving out their first and last "
-            "quarters.",
-            _in_turn(study.entries, _misses, lowest=True),
+            "The labelled events that a method scored lowest, at their weakest central frame.",
+            _in_turn(study.entries, _misses, _weakest_first),
         ),
         Group(
             "false-alarms",
             "Worst false alarms",
             f"The highest scores on normal frames, more than {LABEL_MARGIN} frames from any "
             "labelled event.",
-            _in_turn(study.entries, _false_alarms),
+            _in_turn(study.entries, _false_alarms, _highest_first),
         ),
     ]
     return [group for group in groups if group.moments]
 
 
-def _in_turn(entries: Sequence[Entry], find: Finder, lowest: bool = False) -> list[Moment]:
+def _in_turn(entries: Sequence[Entry], find: Finder, rank: Ranker) -> list[Moment]:
     """Every method's first choice, then every method's second, and so on."""
     rankings = []
     for entry in entries:
-        found = [
-            (entry.scale(name).level(scored.scores[frame]), scored.scores[frame], name, frame, rest)
-            for name, scored in entry.clips.items()
-            for frame, *rest in find(entry.name, scored)
-        ]
-        found.sort(key=lambda each: each[:2], reverse=not lowest)
-        rankings.append([Moment(name, at, remark, part) for *_, name, at, (part, remark) in found])
+        found = [moment for scored in entry.clips.values() for moment in find(entry.name, scored)]
+        rankings.append(sorted(found, key=partial(rank, entry)))
     chosen: list[Moment] = []
     for moment in filter(None, chain.from_iterable(zip_longest(*rankings))):
         if not any(_same_occasion(moment, other) for other in chosen):
@@ -90,33 +87,42 @@ def _in_turn(entries: Sequence[Entry], find: Finder, lowest: bool = False) -> li
     return chosen
 
 
+def _highest_first(entry: Entry, moment: Moment) -> float:
+    return -float(entry.scale(moment.clip).level(entry.clips[moment.clip].scores[moment.frame]))
+
+
+def _weakest_first(entry: Entry, moment: Moment) -> float:
+    scores = entry.clips[moment.clip].scores[moment.stretch.start : moment.stretch.stop]
+    return float(entry.scale(moment.clip).level(scores).mean())
+
+
 def _same_occasion(a: Moment, b: Moment) -> bool:
     return a.clip == b.clip and (a.frame in b.stretch or b.frame in a.stretch)
 
 
-def _peaks(method: str, scored: ScoredClip) -> Iterator[tuple[int, range, str]]:
+def _peaks(method: str, scored: ScoredClip) -> Iterator[Moment]:
     """The peak of each labelled event; without labels, of each alarm, or else of the clip."""
     alarms = [range(event.start, event.end + 1) for event in scored.events]
     whole = [range(len(scored.scores))]
     for stretch in (alarms or whole) if scored.labels is None else spans(_counted(scored, True)):
         frame = _highest(scored.scores, stretch)
         kind = "Flagged by" if is_flagged(scored, frame) else "A peak of"
-        yield frame, stretch, f"{kind} {method}"
+        yield Moment(scored.clip, frame, f"{kind} {method}", stretch)
 
 
-def _misses(method: str, scored: ScoredClip) -> Iterator[tuple[int, range, str]]:
+def _misses(method: str, scored: ScoredClip) -> Iterator[Moment]:
     for event in spans(_counted(scored, True)):
         middle = event[len(event) // 4 : len(event) - len(event) // 4]
         frame = middle[int(scored.scores[middle.start : middle.stop].argmin())]
         if scored.threshold is None:
-            yield frame, event, f"Scored low by {method}"
+            yield Moment(scored.clip, frame, f"Scored low by {method}", event)
         elif not is_flagged(scored, frame):
             flagged = np.count_nonzero(scored.scores[event.start : event.stop] > scored.threshold)
             share = f"{flagged} of the event's {len(event)} frames"
-            yield frame, event, f"Missed by {method}, which flagged {share}"
+            yield Moment(scored.clip, frame, f"Missed by {method}, which flagged {share}", event)
 
 
-def _false_alarms(method: str, scored: ScoredClip) -> Iterator[tuple[int, range, str]]:
+def _false_alarms(method: str, scored: ScoredClip) -> Iterator[Moment]:
     normal = _counted(scored, False)
     if normal is None:
         return
@@ -127,7 +133,7 @@ def _false_alarms(method: str, scored: ScoredClip) -> Iterator[tuple[int, range,
     kind = "Scored high by" if scored.threshold is None else "False alarm by"
     for stretch in spans(normal):
         around = range(stretch.start - LABEL_MARGIN, stretch.stop + LABEL_MARGIN)
-        yield _highest(scored.scores, stretch), around, f"{kind} {method}"
+        yield Moment(scored.clip, _highest(scored.scores, stretch), f"{kind} {method}", around)
 
 
 def is_flagged(scored: ScoredClip, frame: int) -> bool:

@@ -37,7 +37,7 @@ def write_overlay(clip: Clip, result: Result, path: str | Path) -> None:
             if (rendered := frame.render(view)) and rendered.rgb is not None:
                 latest = rendered.rgb
             picture, at = latest.copy(), frame.number
-            paint_heat(picture, heat, scale)
+            paint_heat(picture, heat, float(result.scores[at]), scale)
             while event and event.end < at:
                 event = next(events, None)
             if event and event.start <= at:
@@ -69,7 +69,8 @@ def _label(text: str, width: int, height: int) -> Bytes:
     size = max(10, min(width, height) // 28)
     with (files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf").open("rb") as file:
         font = ImageFont.truetype(file, size)
-    lines = textwrap.fill(text, max(8, int(width / size / 0.6)), max_lines=3, placeholder="…")
+    across, down = max(8, int(width / size / 0.6)), max(1, height // (6 * size))
+    lines = textwrap.fill(text, across, max_lines=down, placeholder="…")
     label = Image.new("RGB", (width, height), _ALARM)
     pen, corner = ImageDraw.Draw(label), (size // 2, size // 4)
     pen.multiline_text(corner, lines, "white", font)

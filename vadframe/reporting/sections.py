@@ -40,9 +40,9 @@ class Section:
         groups = notable(study)
         strips = illustrate(study, [*chosen, *(m for g in groups for m in g.moments)], self.runtime)
         for group in groups:
-            self._sheet(group.key, group.moments, strips, ("pdf", "svg"))
+            self._sheet(group.key, group.moments, strips, ("pdf",))
         for moment in chosen:
-            self._sheet(self.key_of(moment), [moment], strips, ("pdf", "svg", "png"))
+            self._sheet(self.key_of(moment), [moment], strips, ("pdf", "png"))
         if chosen:
             groups.insert(0, Group("chosen", "Chosen frames", "", chosen))
         save(joined_timeline(study), self.stem("timeline"))

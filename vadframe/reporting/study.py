@@ -95,9 +95,12 @@ class Study:
         try:
             yield
         except (catch, OSError) as error:
-            if (gap := f"{otherwise}: {error}") not in self.gaps:
-                self.gaps.append(gap)
-                logging.getLogger("vadframe").warning("%s", gap)
+            self.note_gap(f"{otherwise}: {error}")
+
+    def note_gap(self, gap: str) -> None:
+        if gap not in self.gaps:
+            self.gaps.append(gap)
+            logging.getLogger("vadframe").warning("%s", gap)
 
 
 def rows_to_draw(rows: Sequence[Row], wanted: Collection[str]) -> list[Row]:

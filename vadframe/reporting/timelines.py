@@ -102,7 +102,7 @@ def _lane(entry: Entry, name: str, step: int, events: int) -> dict[str, Any]:
     strongest = sorted(scored.events, key=lambda event: -event.peak_score)[:events]
     lane = {
         "scores": [float(f"{score:.4g}") for score in scores.tolist()],
-        "events": [[event.start, event.end + 1, event.why] for event in strongest],
+        "events": [[each.start, each.end + 1, each.why, each.peak_frame] for each in strongest],
         "threshold": scored.threshold,
     }
     if scored.threshold is not None:  # The page tells an alarm by a height over 50.

@@ -28,7 +28,9 @@ def run_demo(out: Path, *, force: bool = False, **options: Any) -> Comparison:
     if not (out / SCENE / "labels.csv").exists():  # It is written last.
         logging.getLogger("vadframe").info("Writing a generated street to %s", out / SCENE)
         write_dataset(out / SCENE, masks=True)
-    return compare(RECIPES, out / SCENE, out, set=SETTINGS, force=True, **options)
+    return compare(
+        RECIPES, out / SCENE, out, set=SETTINGS, pixel_metrics=False, force=True, **options
+    )
 
 
 def _is_demo(out: Path) -> bool:

@@ -172,7 +172,6 @@ class Explorer {
 
   showPicture(clip, picture) {
     for (const part of [".screen", ".play", ".hint"]) this.find(part).hidden = !picture;
-    this.find(".viewer").classList.toggle("blind", !picture);
     if (!picture) return;
     this.find(".screen img").src = picture.src;
     const boxes = this.find(".boxes");
@@ -213,8 +212,8 @@ class Explorer {
       add(item, "i", "swatch").style.background = this.methods[nth].colour;
       add(item, "b", "", this.methods[nth].name);
       if (isAlarm(lane, point)) add(item, "mark", "", "alarm");
-      const why = within(lane.events, frame)?.[2];
-      if (why) add(item, "q", "", why);
+      const [, , why, peak] = within(lane.events, frame) ?? [];
+      if (why) add(item, "q", "", peak === frame ? why : `at its peak: ${why}`);
     });
   }
 }

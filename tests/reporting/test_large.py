@@ -1,0 +1,68 @@
+"""Stored results far larger than a test could compute."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import vadframe
+from vadframe.experiments.results import Comparison, Row, ScoredClip
+from vadframe.experiments.store import save_comparison, save_run
+from vadframe.reporting import timelines
+from vadframe.reporting.pictures import jpeg_uri
+
+
+def scored(name, frames, spike):
+    scores = np.random.default_rng(spike).random(frames)
+    scores[spike] = 5000 + spike
+    times, labels = np.arange(frames) / 30, np.arange(frames) == spike
+    return ScoredClip(name, "lobby", scores, times, threshold=2.0, fps=30, labels=labels)
+
+
+def test_an_hour_long_clip_among_a_thousand_short_ones(compared, tmp_path, visit):
+    clips = [scored("hour", 108_000, 81_001), *(scored(f"c{n}", 50, n % 50) for n in range(1000))]
+    save_run(replace(compared.result.rows[1].runs[0], clips=clips), tmp_path)
+    path = vadframe.report(tmp_path)
+    assert path.stat().st_size < 3e6
+
+    page = visit(path)
+    assert page.inner_text(".readout li span") == "86,000, threshold 2"  # The spike survives.
+    assert page.inner_text(".where span").startswith("45:00.0")
+    assert page.locator(".clip").count() == 40
+    page.fill("input[type=search]", "C999")
+    assert page.locator(".clip h3").all_text_contents() == ["c99950 frames"]
+
+
+def test_a_sweep_lists_every_setting_and_draws_the_best(compared, tmp_path, visit):
+    run = compared.result.rows[1].runs[0]
+    run = save_run(run, tmp_path / "run")
+    rows = [
+        Row(f"a={n % 20}, b={n // 20}", run.data, [run], {"frame_auc": n * 37 % 200 / 200},
+            settings={"a": n % 20, "b": n // 20})
+        for n in range(200)
+    ]  # fmt: skip
+    rows[0] = replace(rows[0], runs=[], metrics={}, error="it <broke>")
+    save_comparison(Comparison("sweep", rows, {}), tmp_path)
+
+    page = visit(vadframe.report(tmp_path))
+    assert page.locator("#results tbody tr").count() == 200
+    assert "it <broke>" in page.inner_text("#results")
+    assert page.locator(".readout li b").all_inner_texts() == [
+        "a=7, b=1", "a=14, b=2", "a=1, b=4", "a=8, b=5"
+    ]  # fmt: skip
+    page.click("#results th:text-is('Frame AUC')")
+    assert page.locator("#results tbody tr").first.inner_text().split() == ["7", "1", "0.995"]
+    assert (tmp_path / "figures/lobby-setting-2.pdf").exists()
+
+
+def test_sparse_thumbnails_include_each_spike():
+    levels = np.zeros(1000)
+    levels[[13, 777]] = 1
+    frames = timelines.peak_frames(levels, 10)
+    assert len(frames) == 10
+    assert {13, 777} <= set(frames)
+
+
+def test_noise_is_made_to_fit_its_allowance():
+    noise = np.random.default_rng(0).integers(256, size=(300, 400, 3), dtype=np.uint8)
+    assert len(jpeg_uri(noise, 10**6)) > 50_000
+    assert len(jpeg_uri(noise, 3000)) < 4100  # Base 64 takes four bytes for three.
