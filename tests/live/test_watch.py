@@ -38,9 +38,9 @@ def method(folder):
     return vadframe.load(folder / "model.vad")
 
 
-def test_a_file_gives_the_scores_and_events_of_score(folder, method):
+def test_a_file_gives_the_scores_and_events_of_score(folder, method, cli):
     result = method.score(folder / "vehicle.mp4")
-    output = subprocess.check_output([*COMMAND, "model.vad", "vehicle.mp4", "--frames"], cwd=folder)
+    output = cli("watch", folder / "model.vad", folder / "vehicle.mp4", "--frames").out
     lines = [json.loads(line) for line in output.splitlines()]
     frames = [line for line in lines if line.keys() == {"frame", "time", "score"}]
     assert [line["frame"] for line in frames] == list(range(90))
@@ -120,8 +120,11 @@ def test_no_motion_is_computed_across_an_outage(folder, method):
         (["model.vad", "absent.mp4"], "absent.mp4 does not exist"),
     ],
 )
-def test_a_mistake_exits_with_one_message(folder, arguments, message):
-    run = subprocess.run([*COMMAND, *arguments], cwd=folder, capture_output=True, text=True)
-    assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (2, "", 1)
-    assert message in run.stderr
-    assert "hunter2" not in run.stderr
+def test_a_mistake_exits_with_one_message(folder, cli, monkeypatch, arguments, message):
+    monkeypatch.chdir(folder)
+    handler = signal.getsignal(signal.SIGINT)
+    run = cli("watch", *arguments)
+    assert (run.code, run.out, len(run.err.splitlines())) == (2, "", 1)
+    assert message in run.err
+    assert "hunter2" not in run.err
+    assert signal.getsignal(signal.SIGINT) is handler

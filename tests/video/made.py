@@ -2,6 +2,7 @@
 
 import subprocess
 
+import av
 import numpy as np
 
 from vadframe.video.clip import View
@@ -44,3 +45,14 @@ def encode(path, frames, options=X264, fps=10):
     source = ("-f", "rawvideo", "-pix_fmt", layout, "-s", size, "-r", fps, "-i", "-")
     ffmpeg(*source, *options.split(), "-threads", 1, f"file:{path}", stdin=frames.tobytes())
     return path
+
+
+def packet(path, nth):
+    with av.open(path) as container:
+        return [(p.pos, p.size) for p in container.demux() if p.size][nth]
+
+
+def wipe(path, position, size):
+    data = bytearray(path.read_bytes())
+    data[position : position + size] = bytes(size)
+    path.write_bytes(data)

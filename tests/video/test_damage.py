@@ -1,28 +1,18 @@
 """Damaged videos keep every frame's number, so that labels stay aligned."""
 
-import av
 import pytest
-from video.made import X264, X265, encode, numbered, numbers_shown, pictures
+from video.made import X264, X265, encode, numbered, numbers_shown, packet, pictures, wipe
 
 from vadframe import UserError, open_clip
 
 MJPEG = "-c:v mjpeg -q:v 3"
 
 
-def packet(path, nth):
-    with av.open(path) as container:
-        return [(p.pos, p.size) for p in container.demux() if p.size][nth]
-
-
-def wipe(path, position, size):
-    data = bytearray(path.read_bytes())
-    data[position : position + size] = bytes(size)
-    path.write_bytes(data)
-
-
-def test_a_bad_packet_among_key_frames_costs_that_frame_alone(tmp_path):
+@pytest.mark.parametrize("sound_bytes", [0, 1000])
+def test_a_bad_packet_among_key_frames_costs_that_frame_alone(tmp_path, sound_bytes):
     path = encode(tmp_path / "a.avi", numbered(), MJPEG)
-    wipe(path, *packet(path, 28))
+    position, size = packet(path, 28)
+    wipe(path, position + sound_bytes, size - sound_bytes)
     clip = open_clip(path)
     assert numbers_shown(clip) == [None if n == 28 else n for n in range(48)]
     assert not any(frame.cut for frame in clip.frames([]))
@@ -91,7 +81,14 @@ def test_a_recording_that_starts_between_key_frames_counts_from_its_first_packet
 
 @pytest.mark.parametrize(
     ("suffix", "options"),
-    [("mp4", "-movflags +faststart"), ("mkv", ""), ("ts", ""), ("avi", ""), ("flv", "")],
+    [
+        ("mp4", "-movflags +faststart"),
+        ("mkv", ""),
+        ("ts", ""),
+        ("ts", f"{X265}:bframes=0"),
+        ("avi", ""),
+        ("flv", ""),
+    ],
 )
 def test_a_truncated_video_is_read_as_far_as_it_goes_and_says_so(tmp_path, suffix, options):
     path = encode(tmp_path / f"a.{suffix}", numbered(), f"{X264} -bf 0 {options}")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import signal
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -46,7 +47,7 @@ def watch(
             show_default="never, once it has been reached",
         ),
     ] = None,
-    set: Set = None,
+    overrides: Set = None,
     fps: Fps = None,
     jobs: Jobs = None,
     force: Force = False,
@@ -56,14 +57,14 @@ def watch(
         raise UserError("watch takes a model and then one source: vadframe watch MODEL.vad SOURCE")
     if save:
         _check_can_save(save, force)
-    stop = _stop_on_signals()
-    method = vadframe.load(model, set=set)
-    reports = vadframe.watch(
-        method, source, frames=frames, fps=fps, save=save, stop=stop, give_up=give_up, jobs=jobs
-    )
-    with closing(reports):
-        for report in reports:
-            print(json.dumps(report), flush=True)
+    with _stop_on_signals() as stop:
+        method = vadframe.load(model, set=overrides)
+        reports = vadframe.watch(
+            method, source, frames=frames, fps=fps, save=save, stop=stop, give_up=give_up, jobs=jobs
+        )
+        with closing(reports):
+            for report in reports:
+                print(json.dumps(report), flush=True)
 
 
 def _check_can_save(path: Path, force: bool) -> None:
@@ -75,7 +76,8 @@ def _check_can_save(path: Path, force: bool) -> None:
     check_writable(path.parent)
 
 
-def _stop_on_signals() -> threading.Event:
+@contextmanager
+def _stop_on_signals() -> Iterator[threading.Event]:
     """The first Ctrl-C or SIGTERM finishes the frames in hand. A second one ends it at once."""
     stop = threading.Event()
 
@@ -83,6 +85,9 @@ def _stop_on_signals() -> threading.Event:
         signal.signal(number, signal.SIG_DFL)
         stop.set()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, finish)
-    return stop
+    earlier = {number: signal.signal(number, finish) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -130,8 +130,9 @@ def _shots(url: str, name: str) -> Feed:
         images = _decoded(stream, math.inf if recorded else MOST_SECONDS_BEHIND)
         for (original, passed_over), image, cut in screened(images):
             skipped, was_cut = skipped + passed_over, was_cut or cut
-            seconds = original and (clock.tick(time.monotonic()) if clock else original.time)
-            if original is None or seconds is None:
+            if original is None:
+                continue
+            if (seconds := clock.tick(time.monotonic()) if clock else original.time) is None:
                 continue
             turns = decoding.quarter_turns(original)
             size, render = decoding.upright_size(original, turns), decoding.renderer(image, turns)

@@ -41,8 +41,10 @@ def video_stream(container: InputContainer, label: str) -> av.VideoStream:
         raise UserError(f"{label} uses a video codec that FFmpeg cannot decode.")
     if stream.width:
         check_size(label, stream.width, stream.height)
-    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-    stream.codec_context.thread_count = 1
+    codec = stream.codec_context
+    codec.options, codec.thread_count = {"max_pixels": str(MAX_PIXELS)}, 1
+    if codec.name == "mjpeg":  # It would pass off half a picture as whole.
+        codec.options["err_detect"] = "explode"
     return stream
 
 

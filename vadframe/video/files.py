@@ -100,7 +100,7 @@ class VideoStore(Store):
     def _without_gaps(
         self, numbered: Iterable[tuple[int, av.VideoFrame]], start: int
     ) -> Iterator[tuple[int, av.VideoFrame | None]]:
-        """Every number once, up to the last, with None for a frame that the decoder did not give."""
+        """Every number once, with None for a frame that the decoder did not give."""
         wanted = None
         for number, image in chain(numbered, [(len(self), None)]):
             wanted = min(number, start) if wanted is None else wanted
@@ -112,7 +112,7 @@ class VideoStore(Store):
     def _threaded_while_sound(
         self, start: int, threads: int
     ) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Threads conceal damage differently each time, so from the first damage on there is one."""
+        """Threads conceal damage differently each time, so only one goes on past any."""
         last = None
         for number, image in self._numbered(start, threads) if threads > 1 else ():
             if image.is_corrupt or last not in (None, number - 1):
@@ -133,8 +133,10 @@ class VideoStore(Store):
             codec.thread_count, codec.thread_type = threads, "AUTO"
             # Without true timestamps, a frame may be shown this much earlier than its packet comes.
             slack = codec.reorder_depth if line.in_decoding_order else 0
+            # Not every decoder notices that a truncated file's last packet is incomplete.
+            whole = line.numbers[first : -1 if line.packets.is_corrupt[-1] else None]
             number = -1
-            for image in _decoded(stream, map(_tagged, packets, line.numbers[first:])):
+            for image in _decoded(stream, map(_tagged, packets, whole)):
                 if image.pts is not None and image.pts >= 0:
                     earliest = image.pts - (0 if image.key_frame else slack)
                     number = max(number + 1, earliest) if slack else earliest

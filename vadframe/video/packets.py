@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 import av
 import numpy as np
@@ -20,6 +21,7 @@ MISSING = np.iinfo(np.int64).min
 _PACKED = ("matroska,webm", "avi", "flv")
 _LONGEST_HEADER = 64
 _AVI_CHUNK_HEADER = 8
+_TS_UNITS = (188, 192, 204)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def demux(
     with suppress(av.FFmpegError):
         for packet in container.demux(list(container.streams) if every_track else stream):
             if packet.size:
-                yield packet
+                yield cast("av.Packet[av.VideoStream]", packet)
 
 
 def list_packets(stream: av.VideoStream, limit: int | None = None) -> Packets:
@@ -86,6 +88,8 @@ def list_packets(stream: av.VideoStream, limit: int | None = None) -> Packets:
         (float((p.pts or 0) + (p.duration or 0)) * p.time_base for p in last_packets.values()),
         default=0,
     )
+    if kind == "mpegts" and all((container_of(stream).size or 0) % unit for unit in _TS_UNITS):
+        is_corrupt[-1:] = True
     truncated = count > 0 and bool(is_corrupt[-1] or _promises_more(stream, stamps, end))
     return Packets(
         stamps, decoding_stamps, positions, is_key, is_hidden, is_corrupt, follows_hole, truncated
@@ -104,6 +108,4 @@ def _promises_more(stream: av.VideoStream, stamps: Ints, end: float) -> bool:
         case "matroska" | "flv":
             end = max(end, float((stamps.max() + step) * (stream.time_base or 0)))
             return (container.duration or 0) / av.time_base > end + 0.5
-        case "mpegts":
-            return all((container.size or 0) % unit for unit in (188, 192, 204))
     return False

@@ -40,6 +40,7 @@ def timeline_of(packets: Packets, tick: float, stated_rates: Sequence[float]) ->
     """`tick` is the seconds in one unit of the timestamps."""
     stated = [*stated_rates, ASSUMED_FPS][0]
     shown = np.flatnonzero(~packets.is_hidden)
+    seconds: Floats
     if (packets.stamps == MISSING).any():
         seconds, runs = np.arange(len(packets.stamps)) / stated, [shown]
     else:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
@@ -63,7 +64,7 @@ class _Encoder:
         if not self.count:
             self.stream.height, self.stream.width = rgb.shape[:2]
         image = self.converter.reformat(
-            av.VideoFrame.from_ndarray(rgb, "rgb24"),
+            av.VideoFrame.from_ndarray(np.asarray(rgb, np.uint8), "rgb24"),
             self.stream.width,
             self.stream.height,
             "yuv420p",

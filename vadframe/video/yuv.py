@@ -36,8 +36,9 @@ def picture_from_planes(image: av.VideoFrame, view: View) -> Picture:
     else:
         tint = cv2.addWeighted(chroma[0], of_blue, chroma[1], of_red, 128 * (1 - of_blue - of_red))
         grey = cv2.addWeighted(luma, gain, tint, 1, offset - 128 * (1 - of_blue - of_red))
-    rgb = np.asarray(cv2.transform(cv2.merge([luma, *chroma]), to_rgb)) if view.colour else None
-    return Picture(np.asarray(grey), rgb)
+    if not view.colour:
+        return Picture(np.asarray(grey))
+    return Picture(np.asarray(grey), np.asarray(cv2.transform(cv2.merge([luma, *chroma]), to_rgb)))
 
 
 @cache
