@@ -75,6 +75,7 @@ def test_the_examples_run(page, stand_ins, tmp_path, monkeypatch):
     environment = os.environ | {"PATH": path, "PREFIX": str(prefix), "PYTHONPATH": str(site)}
     namespace = {"__name__": "__main__"}
     for language, title, code in BLOCK.findall(page.read_text("utf-8")):
+        assert not re.search(r"data fetch|://", code), "Fence what needs a network as console."
         if title:
             Path(title).write_text(code, "utf-8")
         elif language == "python":

@@ -61,7 +61,7 @@ def test_events_are_merged_and_debounced():
     for n in range(100):
         frame = np.array([n])
         started, ended = tracker.feed(
-            frame, frame / 10, scores[frame], lambda _, n=n: ((n,) * 4, "", "")
+            frame, frame / 10, scores[frame], frame >= 0, lambda _, n=n: ((n,) * 4, "", "")
         )
         log += [("start", n, e.start) for e in started]
         log += [("end", n, e.start, e.end, e.peak_frame, e.box[0]) for e in ended]
@@ -228,3 +228,16 @@ def test_a_flow_with_a_vector_a_block_serves_any_feature(mixture, normal):
         for flow in ("dense", "coarse")
     )
     np.testing.assert_equal(coarse, dense)
+
+
+def test_a_map_far_into_a_clip_is_found_by_seeking(mixture, normal):
+    method, clip = vadframe.fit(mixture, normal), np.concatenate(normal * 2)
+    kept = method.score(clip, keep_maps=True).maps
+    np.testing.assert_allclose(method.maps(clip)[350], kept[350], rtol=1e-5)
+    np.testing.assert_allclose(method.maps(clip)[399], kept[399], rtol=1e-5)
+
+
+def test_training_footage_without_motion_is_pointed_out(mixture, normal):
+    noise = np.random.default_rng(0).integers(0, 4, normal[0].shape, np.uint8)
+    assert "nothing moves" in vadframe.fit(mixture, normal[0][:1] // 2 + noise).notes[0]
+    assert vadframe.fit(mixture, normal).notes == []

@@ -242,3 +242,11 @@ def test_crop_and_ignore_keep_a_clock_out(mixture, normal, tmp_path):
     assert change({}) > 1
     assert change({"crop": [0, 12, 96, 64]}) == 0
     assert change({"ignore": str(tmp_path / "mask.png")}) == 0
+
+
+def test_repeats_do_not_stretch_a_blip_into_an_event(spied):
+    method, clip = vadframe.fit(spied, numbered(0, 30), fps=10), numbered(0, 20)
+    clip[5:9] = 200
+    assert method.score(clip, fps=10).events == []
+    clip[6] = 201
+    assert len(method.score(clip, fps=10).events) == 1

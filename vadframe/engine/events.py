@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vadframe.arrays import Floats, Ints
+from vadframe.arrays import Bools, Floats, Ints
 from vadframe.recipe.settings import Alarm
 from vadframe.result import Event
 
@@ -49,9 +49,13 @@ class EventTracker:
         numbers: Ints,
         times: Floats,
         scores: Floats,
+        counted: Bools,
         explain: Callable[[int], Explanation],
     ) -> tuple[list[Event], list[Event]]:
-        """The events that started, as they stood then, and those that ended in these frames."""
+        """The events that started, as they stood then, and those that ended in these frames.
+
+        Only `counted` frames add to the duration that starts an event.
+        """
         started, ended = [], []
         for nth in np.flatnonzero(scores > self._threshold).tolist():
             number, time, score = int(numbers[nth]), float(times[nth]), float(scores[nth])
@@ -64,8 +68,8 @@ class EventTracker:
                 event = replace(event, peak_frame=number, peak_score=score)
                 self._explain_peak = lambda nth=nth: explain(nth)  # type: ignore[misc]
             self._open = replace(event, end=number, end_time=time)
-            self._frames_above += 1
-            if self._frames_above == self._frames_needed:
+            self._frames_above += int(counted[nth])
+            if counted[nth] and self._frames_above == self._frames_needed:
                 started.append(self._explained(self._open))
         if self._open and len(times) and times[-1] - self._open.end_time > self._merge:
             ended += self.close()

@@ -17,6 +17,7 @@ from vadframe.engine.branches import DESCRIBED, DIVIDED, BranchParts
 from vadframe.engine.job import Job, read_only, shown
 from vadframe.engine.pipeline import Pipeline
 from vadframe.engine.reading import Reader
+from vadframe.engine.repeats import moved
 from vadframe.engine.replay import Replay, Spool
 from vadframe.engine.runtime import Runtime
 from vadframe.engine.windows import surround
@@ -29,6 +30,7 @@ WHOLE_CLIPS_FROM = 5
 _HELD_OUT_EVERY = 3
 _LONG_CLIP_FRAMES = 3000
 _SHORTEST_CUT = 6
+_GLANCE_FRAMES = 8
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,14 @@ class Footage(ExitStack):
         segments = pipeline.for_clip().segments(self._frames_of(piece), needs, self.job(piece))
         for _ in chain.from_iterable(segments):
             pass
+
+    def shows_motion(self, piece: Piece) -> bool:
+        reader = Reader(piece.clip, self._geometry, False, replace(self._job, live=True))
+        for chunk in chain.from_iterable(reader.read(_GLANCE_FRAMES)):
+            reader.timeline.clear()
+            if chunk is not None and moved(chunk.frames[0], chunk.frames[-1]):
+                return True
+        return False
 
     def job(self, piece: Piece) -> Job:
         return replace(self._job, clip=piece.clip.name)

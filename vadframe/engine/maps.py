@@ -16,11 +16,15 @@ from vadframe.chunk import Chunk
 from vadframe.engine.repeats import MAX_DROPPED_REPEATS
 from vadframe.engine.runtime import Runtime
 from vadframe.engine.scoring import Batch, Scoring
+from vadframe.errors import FootageError
 from vadframe.rows import Surprise
 from vadframe.video.clip import Clip
 
 if TYPE_CHECKING:
     from vadframe.method import Method
+
+_SEEK_FRAMES = 300
+"""About how many frames can be decoded in the time of one seek."""
 
 
 class Maps:
@@ -64,15 +68,32 @@ class Maps:
 
     def at(self, frames: Iterable[int]) -> list[Floats]:
         numbers = [range(len(self))[frame] for frame in frames]
-        pipeline, found = self._method.pipeline, {}
+        pipeline = self._method.pipeline
+        found: dict[int, Floats] = {}
         if self._kept is None and not pipeline.stateful:
             fps = pipeline.geometry.fps
             stride = math.ceil(self._clip.fps / fps) if self._clip.fps and fps else 1
             slack = (MAX_DROPPED_REPEATS + 1) * stride
-            found = self._find(set(numbers), slack, slack + pipeline.reach * stride)
+            margin = slack + pipeline.reach * stride
+            far_apart = len(numbers) * _SEEK_FRAMES + margin < max(numbers, default=0)
+            # Seeking would shift which frames are examined, unless all of them are.
+            if stride == 1 and not pipeline.counts_frames and far_apart:
+                for number in numbers:
+                    found |= self._seek(number, slack, margin)
+            else:
+                found = self._find(set(numbers), slack, margin)
         # What is left lies among damaged frames, or depends on all that came before it.
         found |= self._find(set(numbers) - found.keys(), np.inf, np.inf)
         return [found[number] for number in numbers]
+
+    def _seek(self, number: int, slack: int, margin: int) -> dict[int, Floats]:
+        start = max(0, number - margin)
+        around = self._clip.span(start, min(number + margin + 1, len(self)))
+        try:
+            found = Maps(self._method, around, self._runtime)._find({number - start}, slack, np.inf)
+        except FootageError:  # Every frame around it is damaged.
+            return {}
+        return {number: heat for heat in found.values()}
 
     def _find(self, numbers: set[int], slack: float, margin: float) -> dict[int, Floats]:
         """The maps of frames within `slack` of an examined one, from chunks within `margin`."""

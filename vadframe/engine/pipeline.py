@@ -74,6 +74,12 @@ class Pipeline:
         return any(part.stateful for part in self.parts.values())
 
     @property
+    def counts_frames(self) -> bool:
+        """Whether a stage looks at every Nth frame only."""
+        skips = "detector" in self.parts and inputs.every(self.parts["detector"]) > 1
+        return skips or any("positions" in part.needs for part in self.parts.values())
+
+    @property
     def reach(self) -> int:
         """How far from a frame the flow and objects that decide its map can lie."""
         held = inputs.every(self.parts["detector"]) if "detector" in self.parts else 0

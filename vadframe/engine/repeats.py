@@ -31,7 +31,7 @@ class Repeats:
                 return True, False
             self._last = grey
             return False, False
-        jump = self._run > MAX_DROPPED_REPEATS and _changed(last, grey) >= _MOVING_PIXELS
+        jump = self._run > MAX_DROPPED_REPEATS and moved(last, grey)
         self._last, self._last_step, self._run = grey, (last, grey), 0
         return False, jump
 
@@ -47,6 +47,11 @@ class Repeats:
         if changed > allowed or step is None:
             return False
         return _changed(*step) >= _MOVING_PIXELS * max(changed, 1)
+
+
+def moved(one: Bytes, other: Bytes) -> bool:
+    """Whether two frames differ by more than noise."""
+    return _changed(one, other) >= _MOVING_PIXELS
 
 
 def _changed(one: Bytes, other: Bytes) -> int:

@@ -66,7 +66,12 @@ class Scoring:
             batch = None
             for batch in batches:
                 explain = partial(self._explain, batch)
-                started, ended = events.feed(batch.numbers, batch.times, batch.scores, explain)
+                borrowed = np.abs(batch.numbers - batch.source.numbers[batch.nearest])
+                # A damaged or repeated frame is no further evidence of an event.
+                counted = borrowed <= self.reader.stride / 2 + 0.1
+                started, ended = events.feed(
+                    batch.numbers, batch.times, batch.scores, counted, explain
+                )
                 yield replace(batch, started=started, ended=ended)
             if batch and (ended := events.close()):
                 nothing = batch.numbers[:0]
