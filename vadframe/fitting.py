@@ -73,7 +73,9 @@ def fit_method(recipe: Recipe, clips: Sequence[Clip], seed: int, runtime: Runtim
         raw = fitter.branch_scores(first, [piece for piece in pieces if piece.held_out])
         final = fitter.fit(pieces)
         if not any(map(footage.shows_motion, pieces)):
-            footage.notes["nothing moves in the training footage, so any motion will alarm"] = None
+            footage.notes["little or nothing moves in the training footage: motion will alarm"] = (
+                None
+            )
     weights = [branch.weight for branch in recipe.branches.values()]
     calibration = Calibration.learn(np.concatenate(raw, axis=1), weights)
     scorer, normal = _fit_scorer(parts["scorer"], [calibration.apply(each) for each in raw], seed)

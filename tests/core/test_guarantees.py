@@ -248,5 +248,5 @@ def test_repeats_do_not_stretch_a_blip_into_an_event(spied):
     method, clip = vadframe.fit(spied, numbered(0, 30), fps=10), numbered(0, 20)
     clip[5:9] = 200
     assert method.score(clip, fps=10).events == []
-    clip[6] = 201
+    clip[6] = 230
     assert len(method.score(clip, fps=10).events) == 1

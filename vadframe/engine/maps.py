@@ -93,7 +93,7 @@ class Maps:
             found = Maps(self._method, around, self._runtime)._find({number - start}, slack, np.inf)
         except FootageError:  # Every frame around it is damaged.
             return {}
-        return {number: heat for heat in found.values()}
+        return {start + inner: heat for inner, heat in found.items()}
 
     def _find(self, numbers: set[int], slack: float, margin: float) -> dict[int, Floats]:
         """The maps of frames within `slack` of an examined one, from chunks within `margin`."""
