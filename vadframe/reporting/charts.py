@@ -76,8 +76,8 @@ def _curves(study: Study, metric: str, across: str, up: str) -> Figure:
     lines = []
     for entry, dashes in zip(entries, cycle(_DASHES)):
         curve = entry.run.curves[metric]
-        style = {"color": entry.colour, "linestyle": dashes, "clip_on": False, "zorder": 3}
-        lines += axes.plot(np.clip(curve["x"], 0, 1), curve["y"], **style)
+        x, y = curve["x"], curve["y"]
+        lines += axes.plot(x, y, color=entry.colour, linestyle=dashes, clip_on=False, zorder=3)
     if metric == HEADLINE:
         axes.plot([0, 1], [0, 1], color=_GREY, linewidth=0.5)
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=across, ylabel=up)
@@ -133,8 +133,8 @@ def _effect(rows: Sequence[Row], setting: str) -> Figure:
         )
     ticks = range(0, len(values), ceil(len(values) / 10))
     names = [wrapped(values[tick], 22) for tick in ticks]
-    slanted = {"rotation": 35, "ha": "right"} if max(map(len, names)) * len(names) > 44 else {}
-    axes.set_xticks(ticks, names, **slanted)
+    crowded = max(map(len, names)) * len(names) > 44
+    axes.set_xticks(ticks, names, rotation=35 * crowded, ha="right" if crowded else "center")
     axes.set(xlabel=wrapped(setting, 48), ylabel=TITLES[HEADLINE])
     axes.grid(axis="y")
     return figure

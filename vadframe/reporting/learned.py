@@ -62,7 +62,7 @@ def _drawn(stage: Any, ground: Bytes) -> tuple[str, Figure, Bytes]:
     axes.set_axis_off()
     caption = stage.draw(axes)
     axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
-    canvas = FigureCanvasAgg(figure)
+    canvas: Any = FigureCanvasAgg(figure)  # Its methods have no types.
     canvas.draw()
     figure.set_layout_engine(None)
     return str(caption or ""), figure, np.array(canvas.buffer_rgba())[..., :3]

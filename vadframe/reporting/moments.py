@@ -43,7 +43,9 @@ Ranker = Callable[[Entry, Moment], float]
 
 def spans(flags: Bools | None) -> list[range]:
     """The stretches of true frames."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)) if flags is not None else []
+    if flags is None:
+        return []
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return [range(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Callable
 from functools import lru_cache
-from importlib.resources import files
 from pathlib import Path
 
 import cv2
 import numpy as np
+from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
 from vadframe.arrays import Bytes, Floats
@@ -20,11 +21,14 @@ from vadframe.video.writing import write_video
 _ALARM = (226, 40, 36)
 
 
-def write_overlay(clip: Clip, result: Result, path: str | Path) -> None:
+def write_overlay(
+    clip: Clip, result: Result, path: str | Path, advance: Callable[[int], None] = lambda _: None
+) -> None:
     """Write H.264 of the clip's size, with a frame for each of its frames, one at a time.
 
     During an event, the strangest place is boxed and the reason is shown. A strip along the bottom
-    has the whole clip's scores, and the current frame's place among them.
+    has the whole clip's scores, and the current frame's place among them. `advance` moves a
+    progress bar.
     """
     scale = Scale.of(result.scores, result.threshold)
     view = View(clip.width, clip.height, colour=True, levels=clip.levels())
@@ -46,6 +50,7 @@ def write_overlay(clip: Clip, result: Result, path: str | Path) -> None:
                 picture[: len(label), : label.shape[1]] = label
             _show_strip(picture, strip, at / len(result.scores))
             add(picture, float(result.times[at]))
+            advance(1)
 
 
 def _score_strip(levels: Floats, width: int, height: int) -> Bytes:
@@ -67,8 +72,7 @@ def _show_strip(picture: Bytes, strip: Bytes, progress: float) -> None:
 def _label(text: str, width: int, height: int) -> Bytes:
     """White on red, wrapped to the frame. OpenCV's own fonts have no σ."""
     size = max(10, min(width, height) // 28)
-    with (files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf").open("rb") as file:
-        font = ImageFont.truetype(file, size)
+    font = ImageFont.truetype(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size)
     across, down = max(8, int(width / size / 0.6)), max(1, height // (6 * size))
     lines = textwrap.fill(text, across, max_lines=down, placeholder="…")
     label = Image.new("RGB", (width, height), _ALARM)
