@@ -88,6 +88,8 @@ def _leaves(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for key in {**old, **new}:
             yield from _leaves(f"{path}.{key}", old.get(key), new.get(key))
+    elif path.startswith("components.") and isinstance(old, list) and isinstance(new, list):
+        yield from _leaves(path, *({part["name"]: part for part in parts} for parts in (old, new)))
     elif old != new:
         yield path, old, new
 

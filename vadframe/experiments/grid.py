@@ -44,7 +44,10 @@ def _parse(line: str) -> tuple[str, Any]:
     key, equals, text = line.partition("=")
     if not equals or not key.strip():
         raise UserError(f"--grid {line!r} is not of the form 'KEY=[A, B]'.")
-    return key.strip(), parse_value(text)
+    try:
+        return key.strip(), parse_value(text)
+    except UserError as error:
+        raise UserError(f"--grid {key.strip()}: {error}") from None
 
 
 def _values(key: str, values: Any) -> list[Any]:

@@ -59,7 +59,7 @@ class Output:
         store.write_json(record, store.read_json(record) | {"files": names})
         earlier = self._own_files()
         self._refuse_strangers(names, earlier)
-        stale = [inside(self.folder, name) for name in earlier - set(names)]
+        stale = [self.folder / name for name in earlier - set(names)]
         with atomic_path(self._journal) as journal:
             store.write_json(journal, sorted({*earlier, *names}))
 
@@ -75,13 +75,12 @@ class Output:
 
     def _begin(self, names: Iterable[str], force: bool) -> None:
         self._refuse_strangers(names, self._own_files())
-        if store.record_path(self.folder):
-            if not force:
-                raise UserError(
-                    f"{self.folder} already holds a finished result. "
-                    "Choose another --out, or replace it with --force."
-                )
-            self._retried = _survivors(self.folder)
+        if store.record_path(self.folder) and not force:
+            raise UserError(
+                f"{self.folder} already holds a finished result. "
+                "Choose another --out, or replace it with --force."
+            )
+        self._retried = _survivors(self.folder)
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(parents=True)
         self._runs.mkdir(exist_ok=True)
@@ -98,6 +97,8 @@ class Output:
             with suppress(OSError, ValueError, TypeError, KeyError):
                 names.update(store.read_json(record)["files"])
         paths = [PurePosixPath(str(name)) for name in names]
+        for path in paths:
+            inside(self.folder, str(path))
         # `vadframe report` may have drawn one beside any record since.
         reports = [path.with_name(_REPORT) for path in paths if path.name in store.RECORDS]
         return set(map(str, [*paths, *reports]))

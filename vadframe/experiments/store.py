@@ -24,7 +24,7 @@ COMPARISON_RECORD = "comparison.json"
 RECORDS = (COMPARISON_RECORD, RUN_RECORD)
 DETAILS = "details"
 """The folder of what reports and later comparisons need, beyond the files meant for users."""
-RUN_FILES = (RUN_RECORD, "metrics.json", "scores.csv", "events.csv", "model.vad")
+RUN_FILES = ("metrics.json", "scores.csv", "events.csv", "model.vad", f"{DETAILS}/clips.json")
 _ARRAYS = ("scores", "times", "boxes", "labels", "ignored")
 
 
@@ -118,6 +118,11 @@ def _read_record(path: Path) -> dict[str, Any]:
     record: dict[str, Any] = read_json(path)
     if record["format"] > FORMAT:
         raise UserError(f"{path} is from a newer vadframe (format {record['format']}). Upgrade.")
+    if record["kind"] == "score":
+        raise UserError(
+            f"{path.parent} is from `vadframe score`, and has no figures. To get them, run "
+            f"`vadframe evaluate` on its scores.csv and a labelled data set."
+        )
     return record
 
 
