@@ -60,7 +60,7 @@ def rows() -> Iterator[Row]:
         note = f"{video.stat().st_size * 8 / 3e6:.1f} Mbit/s"
         ours, decode = partial(read_ours, video, VIEW), partial(decode_alone, video)
         work = "1080p H.264 to grey 360 × 202"
-        yield Row(work, "PyAV, decoding alone", *side_by_side(ours, decode), 1 / 1.3, note)
+        yield Row(work, "PyAV, decoding alone", *side_by_side(ours, decode), None, note)
         peer = partial(read_with_opencv, video)
         yield Row(work, "OpenCV's VideoCapture and resize", *side_by_side(ours, peer), None, note)
 

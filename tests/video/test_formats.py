@@ -86,6 +86,12 @@ def test_a_rate_is_not_rounded(tmp_path):
     assert clip.fps == pytest.approx(30000 / 1001, rel=1e-6)
 
 
+@pytest.mark.parametrize(("name", "expected"), [("a.mjpeg", 8), ("a.avi", 10)])
+def test_a_stated_rate_counts_only_where_the_video_has_none(tmp_path, name, expected):
+    clip = open_clip(encode(tmp_path / name, numbered(9), KINDS["mjpeg.avi"]), fps=8)
+    assert (clip.fps, clip.times()[8]) == pytest.approx((expected, 8 / expected))
+
+
 def test_joined_recordings_keep_their_order_with_a_break_between(tmp_path):
     frames = numbered()
     halves = [encode(tmp_path / f"{n}.ts", frames[n : n + 24]).read_bytes() for n in (0, 24)]

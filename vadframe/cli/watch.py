@@ -29,6 +29,7 @@ def watch(
     source: Annotated[
         str,
         typer.Argument(
+            metavar="SOURCE",
             envvar="VADFRAME_SOURCE",
             help="An rtsp:// or http:// address, a camera's number, a video or a folder of frames.",
         ),

@@ -84,6 +84,7 @@ class LiveClip(OnePass):
 
     def start(self) -> bool:
         """Waits until the size and the rate are known. False if the clip ends before that."""
+        self._heard_at = time.monotonic()
         self._receiver.start()
         while self._backlog is None and self._receiver.is_alive() and not self._stop.is_set():
             time.sleep(POLL_SECONDS / 5)

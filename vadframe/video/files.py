@@ -28,8 +28,10 @@ SEEK_PACKETS = 500
 
 
 class VideoStore(Store):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, fps: float | None) -> None:
+        """`fps` counts only for a bare stream that states no rate."""
         self._label, self._path = str(path), path.absolute()
+        self._options = decoding.SAFE_OPTIONS | ({"framerate": str(fps)} if fps else {})
         with self._opened() as stream:
             beginning = _read_timeline(stream, RATE_PACKETS)
         self.fps = beginning.fps
@@ -83,16 +85,13 @@ class VideoStore(Store):
         """Each of these frames, or None if it is damaged, and whether it is a cut."""
         if start >= stop:
             return
-        for number, image, cut in screened(
-            self._without_gaps(self._threaded_while_sound(start, threads), start)
-        ):
+        decoded = self._threaded_while_sound(start, threads)
+        first_size = self.width, self.height
+        for number, image, cut in screened(self._without_gaps(decoded, start)):
             if number >= start:
                 if image:
-                    size, first = (
-                        decoding.upright_size(image, self._turns),
-                        (self.width, self.height),
-                    )
-                    check_same_shape(f"{self._label}: frame {number}", size, first)
+                    size = decoding.upright_size(image, self._turns)
+                    check_same_shape(f"{self._label}: frame {number}", size, first_size)
                 yield number, image, cut
             if number + 1 >= stop:
                 return
@@ -166,7 +165,7 @@ class VideoStore(Store):
         try:
             # Without "file:", a name such as 10:00.mp4 is taken for a protocol.
             container = av.open(
-                f"file:{self._path}", options=decoding.SAFE_OPTIONS, metadata_errors="replace"
+                f"file:{self._path}", options=self._options, metadata_errors="replace"
             )
         except av.FFmpegError as error:
             raise UserError(f"{self._label} {self._why_unreadable()}.") from error

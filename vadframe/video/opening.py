@@ -23,7 +23,7 @@ def open_clip(
 ) -> Clip:
     """A video, a folder of frames, or an array (T, H, W) or RGB (T, H, W, 3), as a clip.
 
-    `fps` is the rate of a folder or an array; a video has its own. `crop` is x0, y0, x1, y1 in the
+    `fps` is the rate of footage that has none of its own. `crop` is x0, y0, x1, y1 in the
     source's pixels, and the clip is then only that part. A clip is returned as it is.
     """
     if isinstance(source, Clip):
@@ -60,4 +60,4 @@ def _open_store(path: Path, fps: float | None) -> Store:
         raise UserError(f"{path} is one image. Give the folder that holds the frames.")
     from vadframe.video.files import VideoStore  # PyAV is slow to import
 
-    return VideoStore(path)
+    return VideoStore(path, fps)
