@@ -2,14 +2,6 @@ import csv
 import time
 
 import numpy as np
-from typer.testing import CliRunner
-
-from vadframe.cli.experiments import app
-
-
-def invoke(*arguments):
-    """The command line, without the cost of a new process."""
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def scores_of(run):

@@ -2,12 +2,22 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-
 from experiments import toys
+
 from vadframe import registry
 from vadframe.street import write_dataset
+
+WITH_TOYS = f"""
+import sys
+sys.path.append({str(Path(__file__).parents[1])!r})
+from experiments import toys
+from vadframe.cli.main import main
+toys.register()
+main()
+"""
 
 
 @pytest.fixture(scope="session")
@@ -46,7 +56,7 @@ def command():
     started = []
 
     def start(*arguments, **keywords):
-        words = [sys.executable, toys.__file__, *map(str, arguments)]
+        words = [sys.executable, "-c", WITH_TOYS, *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         started.append(subprocess.Popen(words, **pipes, **keywords))
         return started[-1]

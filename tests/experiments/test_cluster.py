@@ -5,13 +5,14 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
-
-import vadframe
 from experiments import toys
 from experiments.checks import scores_of, wait_for
+
+import vadframe
 from vadframe import UserError
 
 distributed = pytest.importorskip("distributed")
@@ -75,6 +76,13 @@ def test_a_cluster_gives_the_local_scores_also_when_a_worker_is_killed(street, o
         patch.setattr("vadframe.experiments.cluster.core_digest", lambda: "edited")
         with pytest.raises(OSError, match="another version of vadframe"):
             vadframe.run("toy.yaml", street, scheduler=address)
+
+    waiting = toys.order("fit3", "wait")
+    killer = threading.Thread(target=lambda: (wait_for(waiting.exists), scheduler.kill()))
+    killer.start()
+    with pytest.raises(OSError, match="scheduler was lost"):
+        vadframe.sweep("toy.yaml", street, {"model.tag": [3]}, scheduler=address)
+    killer.join()
 
 
 def test_a_scheduler_that_does_not_answer_is_named(street, out, monkeypatch):

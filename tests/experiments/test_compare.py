@@ -1,14 +1,15 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from experiments import toys
+from experiments.checks import labels_of, read_csv, scores_of
 from sklearn.metrics import roc_auc_score
 
 import vadframe
-from experiments import toys
-from experiments.checks import labels_of, read_csv, scores_of
 from vadframe import UserError
 
 
@@ -19,7 +20,8 @@ def test_seeds_are_averaged_and_each_has_its_folder(street, out):
     assert len(set(figures)) == 3
     assert result.metrics["street"]["toy"]["frame_auc"] == pytest.approx(np.mean(figures))
     assert f"{np.mean(figures):.3f} ± {np.std(figures, ddof=1):.3f}" in str(result)
-    assert vadframe.load_result(out / "street" / "toy" / "seed-5").metrics == alone[1].metrics
+    assert vadframe.load_result(out / "seed-5").metrics == alone[1].metrics
+    assert json.loads((out / "metrics.json").read_text()) == result.rows[0].metrics
 
 
 def test_a_real_gap_is_clear_and_a_small_one_is_noise(street):
@@ -49,8 +51,6 @@ def test_the_same_names_stay_distinct(street, own_street, out):
 
 @pytest.mark.parametrize("name", ["../../up", "/abs", "..", "table.csv", "NUL", "é" * 300, "a\0b"])
 def test_no_name_leads_out_of_the_folder(street, out, name):
-    from dataclasses import replace
-
     data = replace(vadframe.open_dataset(street), name=name)
     [row] = vadframe.compare(toys.recipe(name), data, out, report=False).rows
     assert (row.method, row.data) == (name, name)

@@ -3,11 +3,11 @@ import subprocess
 from html.parser import HTMLParser
 
 import pytest
+from experiments import toys
+from experiments.checks import read_csv
 from markdown_it import MarkdownIt
 
 import vadframe
-from experiments import toys
-from experiments.checks import read_csv
 from vadframe.tables import as_typed
 
 NAMES = [

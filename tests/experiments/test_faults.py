@@ -7,10 +7,10 @@ import signal
 from pathlib import Path
 
 import pytest
+from experiments import toys
+from experiments.checks import contents, wait_for
 
 import vadframe
-from experiments import toys
-from experiments.checks import contents, invoke, wait_for
 from vadframe import UserError
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -99,7 +99,7 @@ def test_a_kill_at_any_step_of_replacing_leaves_no_mixture(street, out, tmp_path
 
 @posix
 @pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
-def test_an_interrupted_sweep_resumes(street, out, command, name, status):
+def test_an_interrupted_sweep_resumes(street, out, cli, command, name, status):
     words = ["sweep", "toy.yaml", "--data", street, "--grid", "model.tag=[1, 2, 3]", "--out", out]
     words += ["--jobs", 1, "--no-cache", "--no-report"]
     toys.order("fit2", name)
@@ -111,8 +111,8 @@ def test_an_interrupted_sweep_resumes(street, out, command, name, status):
     assert not list(out.glob("[!.]*"))
 
     toys.forget()
-    second = invoke(*words)
-    assert second.exit_code == 0
+    second = cli(*words)
+    assert "1 of 3 runs were already finished" in second.err
     assert set(toys.logged("fit")) == {"2", "3"}
     assert not list(out.glob(".*"))
     whole = vadframe.sweep("toy.yaml", street, {"model.tag": [1, 2, 3]})

@@ -2,10 +2,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from experiments import toys
+from experiments.checks import contents
 
 import vadframe
-from experiments import toys
-from experiments.checks import contents, invoke
 from vadframe import UserError
 
 
@@ -23,12 +23,12 @@ def test_a_run_repeats_from_its_record_alone_with_the_data_moved(own_street, out
     assert contents(out) == before
 
 
-def test_changed_footage_is_named_beside_what_it_changed(own_street, out):
+def test_changed_footage_is_named_beside_what_it_changed(own_street, out, cli):
     vadframe.run("toy.yaml", own_street, out, report=False)
     shutil.copy(own_street / "test" / "2_normal.mp4", own_street / "test" / "3_runner.mp4")
-    finished = invoke("rerun", out)
-    printed = finished.stdout
-    assert finished.exit_code == 1
+    finished = cli("rerun", out)
+    printed = finished.out
+    assert finished.code == 1
     for what in ("data.test.3_runner", "scores in 1 of 5 clips, most at 3_runner", "frame_auc"):
         assert what in printed
     assert "data.test.2_normal" not in printed

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from experiments import toys
+from experiments.checks import contents, labels_of, read_csv, scores_of
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import vadframe
-from experiments import toys
-from experiments.checks import contents, invoke, labels_of, read_csv, scores_of
 from vadframe import Scene, UserError
 from vadframe.street import write_dataset
+from vadframe.video.writing import write_video
 
 
 def test_a_run_scores_as_fit_and_score_do_and_writes_nothing(street, tmp_path):
@@ -106,8 +107,6 @@ def unreadable_video(folder):
 
 
 def other_shape(folder):
-    from vadframe.video.writing import write_video
-
     with write_video(folder / "test" / "6_square.mp4", 10) as add:
         add(np.zeros((64, 64), np.uint8))
 
@@ -156,8 +155,8 @@ def test_a_result_that_cannot_be_used_says_why(street, out, name, change, messag
         vadframe.load_result(out)
 
 
-def test_the_command_prints_the_table_and_draws_the_report(street, out):
-    printed = invoke("run", "toy.yaml", street, "--out", out).stdout
+def test_the_command_prints_the_table_and_draws_the_report(street, out, cli):
+    printed = cli("run", "toy.yaml", street, "--out", out).out
     figure = f"{vadframe.load_result(out).metrics['frame_auc']:.3f}"
     assert printed.splitlines()[1].split()[:3] == ["street", "toy", figure]
     assert figure in (out / "report.html").read_text(encoding="utf-8")

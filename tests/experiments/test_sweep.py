@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from experiments import toys
+from experiments.checks import read_csv, scores_of
 
 import vadframe
-from experiments import toys
-from experiments.checks import invoke, read_csv, scores_of
 from vadframe import UserError
 from vadframe.experiments.grid import read_grid
 
@@ -34,16 +34,16 @@ def test_the_best_row_is_marked_as_chosen_on_test_labels(street, out):
     assert "chosen on test labels" in str(vadframe.compare([out]))
 
 
-def test_a_failed_setting_loses_nothing_and_is_retried_alone(street, out):
+def test_a_failed_setting_loses_nothing_and_is_retried_alone(street, out, cli):
     toys.order("fit2", "fail")
     words = ["sweep", "toy.yaml", "--data", street, "--grid", "model.tag=[1, 2, 3]", "--out", out]
-    first = invoke(*words, "--no-report", "--no-cache")
-    assert first.exit_code == 1
-    assert "told to fail" in first.stdout
+    first = cli(*words, "--no-report", "--no-cache")
+    assert first.code == 1
+    assert "told to fail" in first.out
     assert [bool(row["frame_auc"]) for row in read_csv(out / "table.csv")] == [True, False, True]
 
     toys.forget()
-    assert invoke(*words, "--no-report", "--no-cache", "--force").exit_code == 0
+    assert cli(*words, "--no-report", "--no-cache", "--force").code == 0
     assert set(toys.logged("fit")) == {"2"}
     assert all(row.runs for row in vadframe.load_result(out).rows)
 

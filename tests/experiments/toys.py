@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import vadframe
+from vadframe.recipe import load_recipe
 
 RECIPE = {
     "flow": "toy_flow",
@@ -92,13 +93,4 @@ def register():
 
 
 def recipe(name="toy", **model):
-    from vadframe.recipe import load_recipe
-
     return load_recipe(RECIPE | {"model": {"use": "toy_model", **model}}, name=name)
-
-
-if __name__ == "__main__":
-    from vadframe.cli.main import main
-
-    register()
-    main()

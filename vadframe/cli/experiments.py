@@ -84,7 +84,7 @@ def compare(
     force: Force = False,
 ) -> None:
     """Measure several methods side by side, with their differences from the first."""
-    options = _options(locals()) | {"seed": seed, "seeds": seeds, "pad": pad, "invert": invert}
+    options = _options(locals(), seed=seed, seeds=seeds, pad=pad, invert=invert)
     _show(vadframe.compare(methods, data or (), out, set=set or (), **options))
 
 
@@ -108,7 +108,7 @@ def sweep(
     force: Force = False,
 ) -> None:
     """Measure a recipe at each point of a grid. Exits 1 if a setting failed."""
-    options = _options(locals()) | {"seed": seed, "seeds": seeds}
+    options = _options(locals(), seed=seed, seeds=seeds)
     result = vadframe.sweep(recipe, data, grid, out, set=set or (), **options)
     _show(result)
     if failed := sum(row.error is not None for row in result.rows):
@@ -158,13 +158,13 @@ def rerun(
         raise typer.Exit(1)
 
 
-def _options(arguments: dict[str, Any]) -> dict[str, Any]:
+def _options(arguments: dict[str, Any], **more: Any) -> dict[str, Any]:
     """The keywords of `Options`, from those of a command's arguments that set one."""
     plain = {
         key: arguments[key] for key in ("fps", "jobs", "scheduler", "force") if key in arguments
     }
     flags = {key[3:]: not value for key, value in arguments.items() if key.startswith("no_")}
-    return plain | flags | {"progress": True}
+    return plain | flags | more | {"progress": True}
 
 
 def _show(result: Run | Comparison) -> None:

@@ -31,6 +31,7 @@ from vadframe.sources import core_digest, source_digest
 
 CONNECT_SECONDS = 10
 RUNS_AT_ONCE = 64
+_LOST = "The connection to the Dask scheduler was lost."
 
 
 class ClusterError(ConnectionError):
@@ -90,6 +91,8 @@ class Cluster(Workers):
         if not payloads:
             return []
         setup = self._setup(shared if isinstance(shared, Recipe) else shared.recipe)
+        if self._client.status != "running":
+            raise ClusterError(_LOST)
         batch = uuid.uuid4().hex
         keys = [f"{task.__name__}-{batch}-{nth}" for nth in range(len(payloads))]
         packed = cloudpickle.dumps(shared)
@@ -107,7 +110,7 @@ class Cluster(Workers):
                 f"Every worker that tried '{label}' died. They may need more memory."
             ) from error
         except CancelledError as error:
-            raise ClusterError("The scheduler went away. Repeat the command to resume.") from error
+            raise ClusterError(_LOST) from error
         return results
 
     def _setup(self, recipe: Recipe) -> Setup:

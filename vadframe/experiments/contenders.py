@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,8 +19,8 @@ from vadframe.experiments.plan import (
     Entry,
     OutsideScores,
     Trial,
-    open_one,
     recipe_entry,
+    reopen,
     told_apart,
 )
 from vadframe.experiments.results import Comparison, Row, Run
@@ -106,39 +106,36 @@ def entries_of(
     if not datasets and not finished:
         raise UserError("Name a data set to compare them on, with --data.")
     if not datasets and not all(isinstance(one.source, Sequence) for one in contenders):
-        datasets = [
-            Data(name, open_one(record["folder"], own), own)
-            for name, record in _recorded(finished).items()
-            for own in [replace(options, fps=record["fps"])]
-        ]
-    known = {data.name: data.record for data in datasets} if datasets and finished else {}
-    known = known or _recorded(finished)
+        datasets = [reopen(name, record, options) for name, record in _recorded(finished).items()]
+    known: Mapping[str, Mapping[str, Any]] = {}
+    if finished:
+        known = {data.name: data.record for data in datasets} or _recorded(finished)
 
     entries = []
     for name, typed, source in contenders:
         if isinstance(source, Recipe):
             entries += [recipe_entry(Row(name, d.name, ()), source, d, seeds) for d in datasets]
         elif isinstance(source, ScoresFile):
-            entries += _where_it_fits(lambda d, s=source, n=name: s.entry(n, d), datasets)
+            entries += _where_it_fits(name, source, datasets)
         else:
             entries += _finished_entries(name, typed, source, known)
     order = [data.name for data in datasets] or list(known)
     return sorted(entries, key=lambda entry: order.index(entry.row.data))
 
 
-def _where_it_fits(make: Callable[..., Entry], datasets: Sequence[Data]) -> list[Entry]:
+def _where_it_fits(method: str, scores: ScoresFile, datasets: Sequence[Data]) -> list[Entry]:
     """A scores file belongs to the one data set whose clips and frames it has."""
     entries, reasons = [], []
     for data in datasets:
         try:
-            entries.append(make(data))
+            entries.append(scores.entry(method, data))
         except UserError as error:
             reasons.append(f"As scores for {data.name}: {error}" if datasets[1:] else str(error))
     if not entries:
         raise UserError("\n".join(reasons))
     if len(entries) > 1:
         raise UserError(
-            f"The scores '{entries[0].row.method}' fit {entries[0].row.data} and "
+            f"The scores '{method}' fit {entries[0].row.data} and "
             f"{entries[1].row.data} alike. Evaluate them on one, and compare that folder."
         )
     return entries
@@ -146,7 +143,7 @@ def _where_it_fits(make: Callable[..., Entry], datasets: Sequence[Data]) -> list
 
 def _identity(record: Mapping[str, Any]) -> tuple[object, ...]:
     """What two runs must share for their resampled figures to be paired."""
-    return list(record["test"].values()), record["labels"]
+    return list(record["test"].values()), record["labels"], record["average_scenes"]
 
 
 def _recorded(rows: Sequence[Row]) -> dict[str, Mapping[str, Any]]:

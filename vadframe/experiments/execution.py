@@ -5,49 +5,49 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from vadframe.engine.runtime import Runtime
 from vadframe.errors import UserError
 from vadframe.experiments import records, store
+from vadframe.experiments.arranging import file_names, save_result
+from vadframe.experiments.exports import one_line
 from vadframe.experiments.measuring import measure
-from vadframe.experiments.names import folder_names
 from vadframe.experiments.options import Options
 from vadframe.experiments.output import Output, open_output
 from vadframe.experiments.plan import Entry, Plan, Trial
 from vadframe.experiments.ranking import ranked
-from vadframe.experiments.results import Comparison, Row, Run
+from vadframe.experiments.results import HEADLINE, Comparison, Row, Run
 from vadframe.experiments.workers import Workers
 from vadframe.recipe import Recipe
 
 Out = str | os.PathLike[str] | None
 log = logging.getLogger("vadframe")
 
-_TOP_FILES = ("report.html", "table.csv", "table.md", "table.tex")
-
 
 def execute(plan: Plan, out: Out, options: Options) -> Run | Comparison:
-    with ExitStack() as stack:
+    with _each_warning_once(), ExitStack() as stack:
         output = None
         if out is not None:
             folder = Path(out).absolute()
-            output = stack.enter_context(open_output(folder, _file_names(plan), options.force))
+            output = stack.enter_context(open_output(folder, file_names(plan), options.force))
         trials = {trial.key: trial for trial in plan.trials}
         cache = _cache(stack, len(trials), output, options)
         shared = plan.kind == "sweep" and _share_features(trials.values())
         runtime = Runtime(options.jobs, cache, options.progress, cache_features=shared)
         with _open_workers(stack.enter_context(runtime), plan, options.scheduler) as workers:
-            made = _make_runs(trials, plan.kind == "sweep", workers, output)
+            made = _make_runs(plan, trials, workers, output)
         result = _assemble(plan, made)
         if output is None:
             return result
         draft = output.scratch / "result"
-        _save(plan, result, draft)
+        save_result(plan, result, draft)
         if options.report:
             from vadframe.reporting.api import report
 
@@ -57,8 +57,25 @@ def execute(plan: Plan, out: Out, options: Options) -> Run | Comparison:
         return store.load_result(output.folder)
 
 
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """Every run would warn of the same damaged frame."""
+    seen: dict[str, logging.LogRecord] = {}
+
+    def is_new(record: logging.LogRecord) -> bool:
+        return seen.setdefault(record.getMessage(), record) is record
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
+
+
 def _cache(stack: ExitStack, trials: int, output: Output | None, options: Options) -> bool | Path:
     """Without the cache, runs still share their upstream stages, through a temporary one."""
+    if not isinstance(options.cache, bool):
+        return Path(options.cache)
     if options.cache or (trials < 2 and not options.scheduler):
         return options.cache
     if output:
@@ -96,7 +113,7 @@ def _open_workers(
 
 
 def _make_runs(
-    trials: Mapping[str, Trial], sweeping: bool, workers: Workers, output: Output | None
+    plan: Plan, trials: Mapping[str, Trial], workers: Workers, output: Output | None
 ) -> dict[str, Run | UserError]:
     """Each trial's run by its key. In a sweep, a failure stands in for the run."""
     made: dict[str, Run | UserError] = {}
@@ -105,8 +122,10 @@ def _make_runs(
     if made:
         log.info("Resuming: %d of %d runs were already finished.", len(made), len(trials))
     pending = [trial for key, trial in trials.items() if key not in made]
+    rows = {t.key: e.row for e in plan.entries for t in e.runs if isinstance(t, Trial)}
+    sweeping = plan.kind == "sweep"
 
-    with workers.runtime.progress("Runs", len(pending)) as advance:
+    with workers.runtime.progress("runs", len(pending)) as advance:
 
         def make(trial: Trial) -> None:
             try:
@@ -119,12 +138,23 @@ def _make_runs(
             else:
                 made[trial.key] = output.keep(trial.key, run) if output else run
             advance(1)
+            if len(trials) > 1:
+                outcome = _outcome(rows[trial.key], trial, made[trial.key])
+                log.info("[%d/%d] %s", len(made), len(trials), outcome)
 
         workers.each_run(make, pending, sweeping)
 
     if made and all(isinstance(run, UserError) for run in made.values()):
         raise UserError(f"Every setting failed. The first: {made[next(iter(trials))]}")
     return made
+
+
+def _outcome(row: Row, trial: Trial, run: Run | UserError) -> str:
+    what = f"{row.method} on {row.data}" + (f", seed {trial.seed}" if trial.seed else "")
+    if isinstance(run, UserError):
+        return one_line(f"{what} failed: {run}")
+    figure = run.metrics.get(HEADLINE)
+    return one_line(what if figure is None else f"{what}: frame AUC {figure:.3f}")
 
 
 def _assemble(plan: Plan, made: Mapping[str, Run | UserError]) -> Run | Comparison:
@@ -143,41 +173,9 @@ def _filled(entry: Entry, made: Mapping[str, Run | UserError]) -> Row:
     for planned in entry.runs:
         run = made[planned.key] if isinstance(planned, Trial) else planned
         if isinstance(run, UserError):
-            assert isinstance(planned, Trial) and isinstance(planned.source, Recipe)  # noqa: PT018
-            return replace(row, error=str(run), recipe=planned.source.to_dict())
+            return replace(row, error=str(run), recipe=cast(Trial, planned).inputs["recipe"])
         # A resumed run may have been made before the data set was moved.
         data = planned.data.record if isinstance(planned, Trial) else run.record["data"]
         record = {**run.record, "data": data}
         runs.append(replace(run, name=row.method, data=row.data, record=record))
     return replace(row, runs=runs)
-
-
-def _save(plan: Plan, result: Run | Comparison, folder: Path) -> None:
-    folder.mkdir()
-    result.table().save(folder)
-    if isinstance(result, Run):
-        store.save_run(result, folder)
-        return
-    rows = []
-    for row, places in zip(result.rows, _places(plan), strict=True):
-        runs = zip(row.runs, places, strict=False)
-        rows.append(replace(row, runs=[store.save_run(run, folder / at) for run, at in runs]))
-    store.save_comparison(replace(result, rows=rows), folder)
-
-
-def _places(plan: Plan) -> Iterator[list[str]]:
-    """For each entry, its runs' folders: DATA/METHOD, with /seed-N if there are several."""
-    reserved = [*_TOP_FILES, *store.RECORDS, "figures"]
-    data = folder_names((entry.row.data for entry in plan.entries), reserved)
-    methods = folder_names(entry.row.method for entry in plan.entries)
-    for entry in plan.entries:
-        place = f"{data[entry.row.data]}/{methods[entry.row.method]}"
-        seeds = [run.seed if isinstance(run, Trial) else run.record["seed"] for run in entry.runs]
-        yield [f"{place}/seed-{int(seed or 0)}" for seed in seeds] if seeds[1:] else [place]
-
-
-def _file_names(plan: Plan) -> list[str]:
-    if plan.single:
-        return [*_TOP_FILES, *store.RECORDS, *store.RUN_FILES]
-    places = (place for own in _places(plan) for place in own)
-    return [*_TOP_FILES, *store.RECORDS, *(f"{at}/{n}" for at in places for n in store.RUN_FILES)]

@@ -45,8 +45,8 @@ class Table:
     """The rows at full precision, with every figure: `pandas.DataFrame(table.records)`."""
 
     def text(self) -> str:
-        lines = ["  ".join(cells).rstrip() for cells in self._aligned(_one_line)]
-        notes = ["", *map(_one_line, self.notes)] if self.notes else []
+        lines = ["  ".join(cells).rstrip() for cells in self._aligned(one_line)]
+        notes = ["", *map(one_line, self.notes)] if self.notes else []
         return "\n".join([*lines, *notes])
 
     def markdown(self) -> str:
@@ -112,16 +112,16 @@ class Table:
         ]
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     """Without line breaks, or the control codes that a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
 
 
 def _markdown(text: str) -> str:
     # A bracket alone makes no link, so intervals stay readable.
-    text = re.sub(r"[\\`*_|~$]|(?<=\])[(\[:]|^[#=]", r"\\\g<0>", _one_line(text))
+    text = re.sub(r"[\\`*_|~$]|(?<=\])[(\[:]|^[#=]", r"\\\g<0>", one_line(text))
     return escape(text, quote=False)
 
 
 def _latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_LATEX))

@@ -15,12 +15,12 @@ def distinct(names: Iterable[str], pattern: str = "{} ({})") -> list[str]:
     """The names, with a number on each that repeats an earlier one in any letter case."""
     names = list(names)
     given, taken = {name.casefold() for name in names}, set()
-    chosen = []
+    chosen, numbers = [], dict.fromkeys(given, 1)
     for name in names:
-        label, number = name, 1
-        while label.casefold() in taken or (number > 1 and label.casefold() in given):
-            number += 1
-            label = pattern.format(name, number)
+        label, folded = name, name.casefold()
+        while label.casefold() in taken or (label != name and label.casefold() in given):
+            numbers[folded] += 1
+            label = pattern.format(name, numbers[folded])
         taken.add(label.casefold())
         chosen.append(label)
     return chosen
@@ -34,7 +34,8 @@ def folder_names(names: Iterable[str], reserved: Iterable[str] = ()) -> dict[str
 
 
 def _safe(name: str) -> str:
-    plain = re.sub(r"[^\w.=+-]+", "_", name)[:_LONGEST].strip("._-=+") or "unnamed"
+    plain = re.sub(r"[^\w.=+-]+", "_", name).replace("=_", "=")
+    plain = plain[:_LONGEST].strip("._-=+") or "unnamed"
     return f"_{plain}" if _WINDOWS_DEVICE.match(plain) else plain
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 class Options:
     jobs: int | None = None
     """Threads to use. By default, the cores available."""
-    cache: bool | Path = True
+    cache: bool | str | Path = True
     """Whether to use the cache, or the folder of another one."""
     scheduler: str | None = None
     """The address of a Dask scheduler whose workers do the work."""

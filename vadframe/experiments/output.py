@@ -6,6 +6,7 @@ how a killed command resumes. The result is assembled there too, then moved out,
 
 from __future__ import annotations
 
+import logging
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -132,6 +133,10 @@ def open_output(folder: Path, names: Iterable[str], force: bool) -> Iterator[Out
         except BaseException as error:
             mistake = isinstance(error, UserError) and not isinstance(error, PluginError)
             keep = output._resumable() and (resumed or not mistake)
+            if keep:
+                logging.getLogger("vadframe").info(
+                    "Finished runs are kept. Repeat the command to resume."
+                )
             raise
         finally:
             shutil.rmtree(output.scratch if keep else output.work, ignore_errors=True)

@@ -19,7 +19,7 @@ from vadframe.experiments.names import distinct
 from vadframe.experiments.options import Options
 from vadframe.experiments.results import Row, Run
 from vadframe.fitting import recipe_provenance
-from vadframe.hashing import digest
+from vadframe.hashing import digest, digest_path
 from vadframe.layouts import open_dataset
 from vadframe.recipe import Recipe
 from vadframe.recipe.settings import Input
@@ -40,6 +40,11 @@ class Data:
     @cached_property
     def record(self) -> dict[str, Any]:
         return records.describe_data(self.dataset, self.options)
+
+    @cached_property
+    def code(self) -> dict[str, Any]:
+        """What every run on it is scored and evaluated by."""
+        return records.describe_code()
 
     def check(self, preparation: Input) -> None:
         """Refuse footage that a recipe with this `input` could not be fitted to, or not score."""
@@ -81,9 +86,11 @@ class Trial:
             method = {"kind": "evaluate", "scores": {**source.origin, "hash": content}}
         else:
             components = recipe_provenance(source)
+            if source.input.ignore:
+                mask = {"name": "ignore", "file": digest_path(Path(source.input.ignore))}
+                components = components | {"input": [mask]}
             method = {"kind": "run", "recipe": source.to_dict(), "components": components}
-        code = records.describe_code()
-        return method | {"seed": self.seed, **code, "data": self.data.record}
+        return method | {"seed": self.seed, **self.data.code, "data": self.data.record}
 
     @cached_property
     def key(self) -> str:
@@ -131,12 +138,25 @@ def open_all(data: DataLike | Iterable[DataLike], options: Options) -> list[Data
     """Each data set once. Those of the same name are told apart by the folders above them."""
     given = [data] if isinstance(data, str | os.PathLike | Dataset) else data
     unique = {id(one) if isinstance(one, Dataset) else Path(one).absolute(): one for one in given}
-    datasets = [open_one(one, options) for one in unique.values()]
+    datasets = [_open(one, options) for one in unique.values()]
     names = told_apart([(d.name, f"{d.folder.parent.name}/{d.name}") for d in datasets])
     return [Data(name, dataset, options) for name, dataset in zip(names, datasets, strict=True)]
 
 
-def open_one(data: DataLike, options: Options) -> Dataset:
+def reopen(
+    name: str, record: Mapping[str, Any], options: Options, moved: DataLike | None = None
+) -> Data:
+    """A data set as a stored result had it."""
+    if moved is None and not Path(record["folder"]).exists():
+        raise UserError(
+            f"The data set {name} is not at {record['folder']}. Give its place with --data."
+        )
+    pixel_metrics = options.pixel_metrics and record["pixel_metrics"]
+    options = replace(options, fps=record["fps"], pixel_metrics=pixel_metrics)
+    return Data(name, _open(record["folder"] if moved is None else moved, options), options)
+
+
+def _open(data: DataLike, options: Options) -> Dataset:
     dataset = open_dataset(data, options.fps)
     if options.pixel_metrics:
         return dataset

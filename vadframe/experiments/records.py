@@ -38,6 +38,7 @@ def describe_data(dataset: Dataset, options: Options) -> dict[str, Any]:
         "layout": dataset.layout,
         "fps": options.fps,
         "pixel_metrics": options.pixel_metrics,
+        "average_scenes": dataset.average_scenes,
         **clips,
         "labels": digest(*(flags for truth in truths for flags in _frame_labels(truth))),
         "places": digest(places),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,8 @@ from vadframe.experiments.plan import (
     OutsideScores,
     Plan,
     Trial,
-    open_one,
     recipe_entry,
+    reopen,
 )
 from vadframe.experiments.results import Comparison, Row, Run
 from vadframe.recipe import Overrides, load_recipe
@@ -36,10 +35,9 @@ def plan_from_record(
     recorded |= comparison.record.get("data_sets", {})
     given = [moved] if isinstance(moved, str | os.PathLike | Dataset) else list(moved)
     places = _places(recorded, given)
-    datasets = {}
-    for name, record in recorded.items():
-        own = replace(options, fps=record["fps"], pixel_metrics=record["pixel_metrics"])
-        datasets[name] = Data(name, open_one(places[name], own), own)
+    datasets = {
+        name: reopen(name, own, options, places.get(name)) for name, own in recorded.items()
+    }
 
     seeds = next([run.record["seed"] for run in row.runs] for row in comparison.rows if row.runs)
     entries = [_entry(row, datasets[row.data], seeds, overrides) for row in comparison.rows]
@@ -48,20 +46,14 @@ def plan_from_record(
 
 
 def _places(recorded: Mapping[str, Any], given: list[DataLike]) -> dict[str, DataLike]:
-    """Where each data set is: at the given path of its name, or in its turn, or where it was."""
-    places: dict[str, DataLike] = {name: record["folder"] for name, record in recorded.items()}
+    """The given places by data set: matched by their folders' names, or else in order."""
     by_folder = {Path(record["folder"]).name: name for name, record in recorded.items()}
     folders = [one.name if isinstance(one, Dataset) else Path(one).absolute().name for one in given]
     if len(by_folder) == len(recorded) and all(folder in by_folder for folder in folders):
-        places |= {by_folder[folder]: one for folder, one in zip(folders, given, strict=True)}
-    elif len(given) == len(recorded):
-        places = dict(zip(recorded, given, strict=True))
-    elif given:
+        return {by_folder[folder]: one for folder, one in zip(folders, given, strict=True)}
+    if len(given) not in (0, len(recorded)):
         raise UserError(f"Give --data once for each of these, in order: {', '.join(recorded)}.")
-    for name, place in places.items():
-        if place not in given and not Path(str(place)).exists():
-            raise UserError(f"The data set {name} is not at {place}. Give its place with --data.")
-    return places
+    return dict(zip(recorded, given, strict=False))
 
 
 def _entry(row: Row, data: Data, usual_seeds: list[int], overrides: Overrides) -> Entry:

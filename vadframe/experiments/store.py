@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -34,8 +35,8 @@ def record_path(folder: Path) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def write_json(path: Path, value: object) -> None:
-    text = json.dumps(value, indent=2, allow_nan=False)
+def write_json(path: Path, value: object, indent: int | None = 2) -> None:
+    text = json.dumps(value, indent=indent, allow_nan=False)
     path.write_text(text + "\n", encoding="utf-8")
 
 
@@ -50,7 +51,7 @@ def save_run(run: Run, folder: Path) -> Run:
     write_events(folder / "events.csv", run.clips)
     write_json(folder / "metrics.json", run.metrics)
     _save_clips(run.clips, folder / DETAILS)
-    write_json(folder / DETAILS / "curves.json", run.curves)
+    write_json(folder / DETAILS / "curves.json", run.curves, indent=None)
     draws: dict[str, Any] = dict(run.draws)
     np.savez(folder / DETAILS / "draws.npz", **draws)
     names = {scene: f"model-{name}.vad" for scene, name in folder_names(run.models).items()}
@@ -85,7 +86,7 @@ def save_comparison(comparison: Comparison, folder: Path) -> None:
     write_json(folder / COMPARISON_RECORD, record)
 
 
-def load_result(folder: str | Path) -> Run | Comparison:
+def load_result(folder: str | os.PathLike[str]) -> Run | Comparison:
     """The finished result in a folder. It needs neither the footage nor any plugin."""
     folder = Path(folder).absolute()
     path = record_path(folder)
@@ -173,7 +174,7 @@ def _save_clips(clips: Iterable[ScoredClip], folder: Path) -> None:
         for key in _ARRAYS:
             if (values := getattr(clip, key)) is not None:
                 arrays[f"{nth}.{key}"] = values
-    write_json(folder / "clips.json", facts)
+    write_json(folder / "clips.json", facts, indent=None)
     np.savez(folder / "clips.npz", **arrays)
 
 
