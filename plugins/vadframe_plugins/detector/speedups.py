@@ -103,5 +103,5 @@ class Winograd(nn.Module):
                 outputs = self.back @ torch.bmm(spectra, self.filters).view(36, -1)
                 outputs = outputs.view(4, 4, *part.shape[2:5], -1).permute(2, 3, 0, 4, 1, 5)
                 torch.add(outputs, self.bias, out=result[image : image + stack, row : row + band])
-        whole = result.view(count, 4 * rows, 4 * columns, -1)
+        whole = result.view(count, 4 * rows, 4 * columns, len(self.bias))
         return whole[:, :height, :width].contiguous().permute(0, 3, 1, 2)

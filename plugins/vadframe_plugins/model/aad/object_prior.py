@@ -56,7 +56,7 @@ class ObjectPrior(AdaptiveMap):
             raise UserError("the detector's classes are not those that it was fitted with")
         centres = (seen.boxes[:, :2] + seen.boxes[:, 2:]) / (2 * self.params.cell)
         x, y = np.clip(centres.astype(np.int64), 0, np.array(self.totals_.shape[::-1]) - 1).T
-        count, total = np.empty((2, len(x)))
+        count, total = np.empty((2, len(x)), np.int64)
         for frame in _frames(seen, rows):
             if self.params.adapt and seen.examined[frame.start]:
                 if self._waiting:
@@ -77,7 +77,7 @@ class ObjectPrior(AdaptiveMap):
             name = self.classes_[seen.label[rarest]]
             if not count[rarest]:
                 return f"{name} where none has been seen"
-            return f"{name} where only {count[rarest]:.0f} of {total[rarest]:.0f} objects were one"
+            return f"{name} where it is rare: seen {count[rarest]}× among {total[rarest]} objects"
 
         return Surprise(values, why=why)
 
@@ -89,7 +89,8 @@ class ObjectPrior(AdaptiveMap):
         common = np.argsort(-sums.astype(np.int64))[: min(np.count_nonzero(sums), len(_COLOURS))]
         if not len(common):
             return "No object was seen in the normal footage."
-        shares = self.counts_[common] / (self.totals_ + self.params.smoothing)
+        counts = self.counts_[common]
+        shares = counts / counts.max(axis=(1, 2), keepdims=True)
         colours = np.full((*self.totals_.shape, 4), 0.7)
         colours[..., :3] = np.tensordot(shares, _COLOURS[: len(common)], (0, 0)).clip(0, 1)
         self.overlay(axes, colours)
@@ -97,7 +98,7 @@ class ObjectPrior(AdaptiveMap):
             Patch(color=c, label=self.classes_[n]) for n, c in zip(common, _COLOURS, strict=False)
         ]
         axes.legend(handles=key, fontsize="small", loc="upper right")
-        return "Each class's share of the objects seen in each place. Dark places have seen none."
+        return "Where the most common classes were seen, each brightest where it was seen most."
 
     def _learn(self, frame: Sightings) -> None:
         """A class counts once in each place that it reaches, however many regions show it there."""

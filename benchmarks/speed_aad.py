@@ -1,0 +1,157 @@
+"""aad-motion beside a plain script, and the detectors beside their libraries' own loops."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from harness import Row, side_by_side
+from sklearn.metrics import roc_auc_score
+
+import vadframe
+from vadframe import registry
+from vadframe.arrays import Bytes, Floats
+from vadframe.street import Street
+
+
+def plain_pooled_flow(frames: Bytes) -> Iterator[Floats]:
+    """For sides that are multiples of 4. The first two frames take the third's field."""
+    for number, (earlier, later) in enumerate(zip(frames, frames[2:], strict=False)):
+        flow = cv2.calcOpticalFlowFarneback(earlier, later, None, 0.5, 3, 15, 5, 5, 1.2, 0)
+        means = cv2.resize(flow, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        longest = means[::2, ::2]
+        for block in (means[::2, 1::2], means[1::2, ::2], means[1::2, 1::2]):
+            longer = cv2.magnitude(*cv2.split(block)) > cv2.magnitude(*cv2.split(longest))
+            longest = np.where(longer[..., None], block, longest)
+        yield from [longest.astype(np.float64)] * (1 if number else 3)
+
+
+def plain_aad(normal: Iterable[Bytes], tests: Iterable[Bytes], k: float = 3) -> list[Floats]:
+    """AAD's motion half in OpenCV and NumPy. It shares no code with ours: tests rely on that."""
+
+    def learn(x: Floats, count: Any, mean: Any, variance: Any) -> tuple[Any, Any, Any]:
+        count = count + 1
+        new_mean = mean + (x - mean) / count
+        squares = (count - 2) * variance + (x - new_mean) * (x - mean)
+        return count, new_mean, squares / np.maximum(count - 1, 1)
+
+    fitted = 0, 0.0, 0.0
+    for frames in normal:
+        for x in plain_pooled_flow(frames):
+            fitted = learn(x, *fitted)
+    results = []
+    for frames in tests:
+        (count, mean, variance), scores = fitted, []
+        for x in plain_pooled_flow(frames):
+            z = np.abs(x - mean) / np.sqrt(variance + 1e-6)
+            worst = np.maximum(z[..., :1], z[..., 1:])
+            scores.append(worst.max())
+            count = np.where(worst > k, np.maximum(count / 2, 2), count)
+            count, mean, variance = learn(x, count, mean, variance)
+        results.append(np.array(scores))
+    return results
+
+
+def plain_auc(folder: Path) -> float:
+    def clips(split: str) -> Iterator[Bytes]:
+        for clip in sorted(folder.glob(f"{split}/{split}[0-9][0-9][0-9]")):
+            yield np.stack([cv2.imread(str(file), 0) for file in sorted(clip.glob("[0-9]*.tif"))])
+
+    scores = plain_aad(clips("Train"), clips("Test"))
+    spans = re.findall(r"(\d+):(\d+)", (folder / "Test/UCSDped2.m").read_text())
+    labels = [
+        int(first) <= number <= int(last)
+        for clip, (first, last) in zip(scores, spans, strict=True)
+        for number in range(1, len(clip) + 1)
+    ]
+    return float(roc_auc_score(labels, np.concatenate(scores)))
+
+
+def files_to_metrics(folder: Path) -> Row:
+    found = {}
+
+    def ours() -> None:
+        run = vadframe.run("aad-motion", folder, jobs=1, cache=False, pixel_metrics=False)
+        found["ours"] = run.metrics["frame_auc"]
+
+    def peer() -> None:
+        found["peer"] = plain_auc(folder)
+
+    cv2.setNumThreads(1)
+    warm = Street(seconds=1, width=96).frames
+    vadframe.fit("aad-motion", warm, jobs=1, cache=False, set={"alarm.rate": 0.5}).score(warm)
+    times = side_by_side(ours, peer, repeats=1)
+    note = f"frame AUC {found['ours']:.3f} and {found['peer']:.3f}"
+    return Row("`aad-motion` on Ped2, files to metrics", "OpenCV and NumPy", *times, 3, note)
+
+
+def detector_row(name: str, work: str, one_frame: Callable[[Bytes], Any], **params: Any) -> Row:
+    import torch
+
+    torch.set_num_threads(1)
+    rgb = Street(seconds=2, fps=1, events={"vehicle": -2}).frames
+    chunk = vadframe.Chunk.of(rgb[..., 0], rgb=rgb)
+    detector = registry.find("detector", name).build(device="cpu", **params)
+
+    @torch.inference_mode()
+    def peer() -> list[Any]:
+        return [one_frame(frame) for frame in rgb]
+
+    objects, expected = detector.detect(chunk), peer()
+    boxes, scores = (np.concatenate([one[key] for one in expected]) for key in ("boxes", "scores"))
+    boxes = boxes.clip(0, [*chunk.shape[::-1]] * 2)
+    gap = np.abs(boxes[:, None] - objects.boxes).max(axis=2).min(axis=1).max()
+    note = f"{len(objects)} and {len(scores)} objects, boxes within {gap:.1g} px"
+    times = side_by_side(partial(detector.detect, chunk), peer, repeats=2)
+    return Row(f"`{name}`, {work}, two frames", "its library, frame by frame", *times, 1.5, note)
+
+
+def detr() -> Row:
+    from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+    name, size = "facebook/detr-resnet-50", {"shortest_edge": 400, "longest_edge": 666}
+    processor = AutoImageProcessor.from_pretrained(name, size=size)
+    model = AutoModelForObjectDetection.from_pretrained(name)
+
+    def one_frame(frame: Bytes) -> Any:
+        outputs = model(**processor(images=frame, return_tensors="pt"))
+        return processor.post_process_object_detection(outputs, 0.8, [frame.shape[:2]])[0]
+
+    return detector_row("detr", "size 400", one_frame, size=400)
+
+
+def faster_rcnn() -> Row:
+    """With untrained weights, which need no download."""
+    import torch
+    from torchvision.models.detection import fasterrcnn_resnet50_fpn
+    from torchvision.transforms.functional import to_tensor
+
+    torch.manual_seed(0)
+    untrained = fasterrcnn_resnet50_fpn(weights_backbone=None, min_size=400).eval()
+    state = {k: v * 0.1 if "bn3.weight" in k else v for k, v in untrained.state_dict().items()}
+    state["roi_heads.box_predictor.cls_score.bias"][1] = 3  # Or it would find nothing.
+    untrained.load_state_dict(state)
+    with tempfile.TemporaryDirectory() as scratch:
+        torch.save(state, weights := f"{scratch}/untrained.pt")
+        return detector_row(
+            "faster_rcnn",
+            "untrained ResNet-50, size 400",
+            lambda frame: untrained([to_tensor(frame)])[0],
+            weights=weights,
+            size=400,
+            confidence=0.05,
+        )
+
+
+def rows() -> Iterator[Row]:
+    if root := os.environ.get("VADFRAME_DATA"):
+        yield files_to_metrics(Path(root, "UCSD_Anomaly_Dataset.v1p2/UCSDped2"))
+    if find_spec("torch"):
+        yield detr()
+        yield faster_rcnn()
