@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from vadframe import Component, Params, Resource
+from vadframe_plugins.networks import Device
 
 
 class TrajectoryParams(Params):
@@ -27,7 +28,7 @@ class DinoParams(Params):
         (6, 9, 12), min_length=1, description="The layers, from 1, whose outputs are added."
     )
     patch: int = Field(8, ge=4, le=256, description="The side in pixels that becomes one token.")
-    device: str = Field("auto", description="TODO")
+    device: Device = "auto"
 
 
 COMPONENTS = [
@@ -36,5 +37,13 @@ COMPONENTS = [
         f"{__name__}.trajectory:Trajectory",
         TrajectoryParams,
         summary="The steady velocity of a region's centre, followed through the flow.",
+    ),
+    Component(
+        "dino",
+        f"{__name__}.dino:Dino",
+        DinoParams,
+        requires=("torch", "transformers"),
+        extra="torch",
+        summary="DINOv2's description of a region. The network sees only the regions, so it is quick.",
     ),
 ]

@@ -46,7 +46,10 @@ def steady_flow(
     shortest = (back + ahead + 2) // 2
     for row in range(rows):
         for column in range(columns):
-            first_u, first_v = float(flow[frame, row, column, 0]), float(flow[frame, row, column, 1])
+            first_u, first_v = (
+                float(flow[frame, row, column, 0]),
+                float(flow[frame, row, column, 1]),
+            )
             if first_u == 0 and first_v == 0:
                 continue
             count, sum_u, sum_v, squares = 1, first_u, first_v, first_u**2 + first_v**2

@@ -54,7 +54,11 @@ class BlockMatch(LaggedFlow):
         for field, frame in zip(fields, frames[lag:], strict=True):
             recent.append(Levels.of(frame))
             earlier, later = recent.pop(0), recent[-1]
-            shifts = -self._shifts(later, earlier) if self.params.causal else self._shifts(earlier, later)
+            shifts = (
+                -self._shifts(later, earlier)
+                if self.params.causal
+                else self._shifts(earlier, later)
+            )
             field[:] = shifts[:rows, :columns]
         return fields
 

@@ -66,7 +66,9 @@ def match(own: Bytes, other: Bytes, changed: Bools, guesses: Floats, noise: floa
 
 
 @kernel
-def search(own: Bytes, other: Bytes, changed: Bools, rows: Ints, columns: Ints, noise: float) -> Ints:
+def search(
+    own: Bytes, other: Bytes, changed: Bools, rows: Ints, columns: Ints, noise: float
+) -> Ints:
     """Each block's best whole shift, judged with its changed neighbours: the background has no say."""
     costs = np.zeros((len(rows) + 1, SHIFTS), np.uint16)
     slots = np.full((changed.shape[0] + 2, changed.shape[1] + 2), len(rows), np.int32)

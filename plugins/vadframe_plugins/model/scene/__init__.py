@@ -12,13 +12,20 @@ class SpeedLimitParams(Params):
         0.98, gt=0, lt=1, description="The share of a place's normal motion that keeps its limit."
     )
     reach: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = Field(
-        (12, 6), description="σ in x and y, in pixels, of the area that a place learns from."
+        (16, 8), description="σ in x and y, in pixels, of the area that a place learns from."
     )
     heading: float = Field(
-        0.7, ge=0, le=1, description="How far a limit is its heading's own, and not that of all."
+        0.5, ge=0, le=1, description="How far a limit is its heading's own, and not that of all."
     )
     unvisited: float = Field(
         0.7, gt=0, le=1, description="Where nothing has moved, this share of the limit holds."
+    )
+    caution: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="No limit falls below this share of the whole scene's, at that row. By "
+        "default, the least from 0.4 up that cross-validation on the normal footage allows.",
     )
 
 

@@ -5,7 +5,7 @@ A ratio of speeds has no unit, so it means the same near and far, and at any siz
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,23 @@ CRAWL = 0.15
 """Rows below this share of a brisk speed are outlines and leaves, and are no traffic."""
 THIN, UNVISITED = 0.05, 0.02
 """At these shares of a busy place's traffic, a place is half trusted and half visited."""
+CAUTIONS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+FOLDS, BREACH, TOLERATED = 3, 1.5, 0.003
+"""Local limits may add this share of held-out rows to those at `BREACH` times their limit."""
+
+
+class Survey(NamedTuple):
+    """What some footage says of the limits."""
+
+    local: Floats
+    """(headings, rows, columns)."""
+    broad: Floats
+    """(rows, 1), for any heading and from the whole scene."""
+    visited: Floats
+
+    def limits(self, caution: float) -> Floats:
+        least = np.maximum(caution * self.broad, LEAST_LIMIT)
+        return np.maximum(self.local, least).astype(np.float32)
 
 
 class SpeedLimit(Stage):
@@ -38,43 +55,55 @@ class SpeedLimit(Stage):
         layout = layout_of(rows.regions)
         speeds = np.hypot(rows["dx"], rows["dy"])
         moving = speeds > LEAST_LIMIT / 2
-        if not moving.any():
+        if moving.sum() < FOLDS:
             self.limits_ = np.full((len(HEADINGS), *layout), LEAST_LIMIT, np.float32)
-            self.visited_ = np.zeros(layout, np.float32)
+            self.visited_, self.caution_ = np.zeros(layout, np.float32), 0.0
             return
         moving &= speeds > CRAWL * np.quantile(speeds[moving], 0.9)
+        along = np.vstack([_along_headings(rows), speeds])[:, moving]
         places = places_of(rows.regions)[moving]
-        counts = np.bincount(places, minlength=layout[0] * layout[1]).reshape(layout)
-        traffic = nearby(counts, *self.params.reach).astype(np.float64)
-        traffic /= np.average(traffic, weights=traffic)
-
-        def limits(values: Floats) -> Floats:
-            own = self._quantiles(values[moving], places, layout)
-            return np.asarray((traffic * own + THIN * _by_row(own, traffic)) / (traffic + THIN))
-
-        heading, unvisited = self.params.heading, self.params.unvisited
-        mixed = heading * np.stack([limits(along) for along in _along_headings(rows)])
-        mixed += (1 - heading) * limits(speeds)
-        self.visited_ = (traffic / (traffic + UNVISITED)).astype(np.float32)
-        mixed *= unvisited + (1 - unvisited) * self.visited_
-        self.limits_ = np.maximum(mixed, LEAST_LIMIT).astype(np.float32)
+        survey = self._survey(along, places, layout)
+        caution = self.params.caution
+        self.caution_ = self._least_caution(along, places, layout) if caution is None else caution
+        self.limits_, self.visited_ = survey.limits(self.caution_), survey.visited
 
     def surprise(self, rows: Rows) -> Surprise:
-        places = places_of(rows.regions)
-        limits = self.limits_.reshape(len(HEADINGS), -1).take(places, axis=1)
-        ratios = _along_headings(rows) / limits
+        places, along = places_of(rows.regions), _along_headings(rows)
+        ratios = _ratios(along, places, self.limits_)
 
         def why(row: int) -> str:
-            heading = HEADINGS[int(np.argmax(_along_headings(rows)[:, row]))]
+            heading = HEADINGS[int(along[:, row].argmax())]
             if self.visited_.flat[places[row]] < 0.5:
                 return f"motion where there is hardly any, heading {heading}"
-            return f"{ratios[:, row].max():.1f} times the usual top speed here, heading {heading}"
+            return f"{ratios[row]:.1f} times the usual top speed here, heading {heading}"
 
-        return Surprise(ratios.max(axis=0), why=why)
+        return Surprise(ratios, why=why)
 
     def draw(self, axes: Axes) -> str:
         draw_places(axes, self.limits_.max(axis=0), "pixels a frame")
         return "The usual top speed at each place, in its fastest heading."
+
+    def _survey(self, along: Floats, places: Ints, layout: tuple[int, int]) -> Survey:
+        """`along` has a line for each heading, and a last one with the whole speeds."""
+        counts = np.bincount(places, minlength=layout[0] * layout[1]).reshape(layout)
+        traffic = nearby(counts, *self.params.reach).astype(np.float64)
+        traffic /= np.average(traffic, weights=traffic)
+        own = np.stack([self._quantiles(speeds, places, layout) for speeds in along])
+        lines = np.stack([_by_row(limits, traffic) for limits in own])
+        trusted = (traffic * own + THIN * lines) / (traffic + THIN)
+        heading, unvisited = self.params.heading, self.params.unvisited
+        visited = traffic / (traffic + UNVISITED)
+        local = heading * trusted[:-1] + (1 - heading) * trusted[-1]
+        return Survey(local * (unvisited + (1 - unvisited) * visited), lines[-1], visited)
+
+    def _least_caution(self, along: Floats, places: Ints, layout: tuple[int, int]) -> float:
+        """A few passers-by leave low limits by chance, which the rest of the footage then breaks."""
+        breaches = np.zeros(len(CAUTIONS))
+        for fold in np.array_split(np.arange(len(places)), FOLDS):
+            survey = self._survey(np.delete(along, fold, 1), np.delete(places, fold), layout)
+            held_out = along[:-1, fold], places[fold]
+            breaches += [(_ratios(*held_out, survey.limits(c)) > BREACH).sum() for c in CAUTIONS]
+        return float(CAUTIONS[np.argmax(breaches <= breaches[-1] + TOLERATED * len(places))])
 
     def _quantiles(self, speeds: Floats, places: Ints, layout: tuple[int, int]) -> Floats:
         """(rows, columns), from each place's histogram with those of its surroundings."""
@@ -93,6 +122,11 @@ class SpeedLimit(Stage):
 def _along_headings(rows: Rows) -> Floats:
     """(headings, N): the part of each velocity that lies along each heading."""
     return np.asarray(np.cos(_ANGLES) * rows["dx"] + np.sin(_ANGLES) * rows["dy"])
+
+
+def _ratios(along: Floats, places: Ints, limits: Floats) -> Floats:
+    """(N,) in the heading in which each row is furthest over its limit."""
+    return np.asarray((along / limits.reshape(len(HEADINGS), -1).take(places, axis=1)).max(axis=0))
 
 
 def _by_row(limits: Floats, traffic: Floats) -> Floats:

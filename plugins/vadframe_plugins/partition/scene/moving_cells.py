@@ -31,9 +31,10 @@ class MovingCells(Stage):
         size, every = self.params.size, self.params.every
         flow = chunk.block_flow(BLOCK)
         moving = flow[..., 0] ** 2 + flow[..., 1] ** 2 > self.params.least**2
-        frames = np.arange(len(chunk))
-        starts = frames - chunk.positions % every
-        if every > 1 or size > BLOCK:
+        starts = np.arange(len(chunk)) - chunk.positions % every
+        if every == 1 and size == BLOCK:
+            moving = moving[chunk.core]
+        else:
             runs = moving[starts[chunk.core, None] + np.arange(every)].mean(axis=1)
             moving = _cell_means(runs, size // BLOCK) >= 0.5
         frame, row, column = np.unravel_index(np.flatnonzero(moving), moving.shape)

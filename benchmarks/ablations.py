@@ -1,0 +1,54 @@
+"""The tables of docs/methods/ours.md: python benchmarks/ablations.py [realtime|accurate]
+
+It needs $VADFRAME_DATA, as accuracy.py does. Only odd-numbered test clips are scored, so these
+figures may guide a choice and leave the even-numbered clips unseen.
+"""
+
+import sys
+from dataclasses import replace
+
+from accuracy import FOLDERS, dataset, print_row
+
+import vadframe
+
+APPEARANCE = "branches.appearance"
+ABLATIONS = {
+    "realtime": {
+        "as shipped": [],
+        "frames at their own size": ["input.width=null", "input.max_width=360"],
+        "one frame's flow, no trajectory": ["features.back=0", "features.ahead=0"],
+        "no discount for unsteady paths": ["features.steady=0"],
+        "no averaging with neighbours": ["features.radius=0"],
+        "one limit for all headings": ["model.heading=0"],
+        "one limit for all places": ["model.reach=[1000, 1000]"],
+        "no caution": ["model.caution=0"],
+        "full caution": ["model.caution=1"],
+        "no smoothing of scores": ["scorer.smooth=1"],
+        "DIS for block matching": ["flow={use: dis, preset: fast, causal: true}"],
+    },
+    "accurate": {
+        "as shipped": [],
+        "motion alone": [f"{APPEARANCE}=null"],
+        "appearance alone": ["branches.motion=null"],
+        "no usual distance for each place": [f"{APPEARANCE}.model.of.reach=0"],
+        "no averaging with neighbours": [f"{APPEARANCE}.model.cells=1"],
+    },
+}
+
+
+def odd_clips(whole: vadframe.Dataset) -> vadframe.Dataset:
+    return replace(whole, scenes=[replace(scene, test=scene.test[::2]) for scene in whole.scenes])
+
+
+def ablate(recipe: str) -> None:
+    datasets = [odd_clips(dataset(name)) for name in FOLDERS]
+    print_row(f"`{recipe}`", "`--set`", *FOLDERS)
+    for change, settings in ABLATIONS[recipe].items():
+        runs = (vadframe.run(recipe, data, set=settings, pixel_metrics=False) for data in datasets)
+        written = " ".join(f"`{setting}`" for setting in settings)
+        print_row(change, written, *(run.metrics["frame_auc"] for run in runs))
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ABLATIONS:
+        ablate(name)

@@ -1,0 +1,10 @@
+description: Ours, with a network. The speed limits of realtime, plus DINOv2's view of whatever moves.
+extends: realtime
+branches:
+  motion: {}
+  appearance:
+    partition: {use: moving_cells, size: 8, every: 4}
+    features: dino
+    model: {use: neighbourhood, of: nearest}
+    weight: 0.9
+scorer: {use: top_k, k: 4, smooth: 9}

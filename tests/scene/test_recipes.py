@@ -1,0 +1,91 @@
+"""`realtime` and `accurate` from footage to alarms."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from scene.disturbances import DISTURBANCES, exposed
+from sklearn.metrics import roc_auc_score
+
+import vadframe
+from vadframe.street import Street
+
+FPS = 10
+# The network costs a tenth of a second a frame, so `accurate` gets smaller frames and fewer looks.
+SMALL = {
+    "realtime": {},
+    "accurate": {"input.width": 180, "branches.appearance.partition.every": 8},
+}
+
+
+@cache
+def street(seed, seconds, event=None, width=360):
+    return Street(seed, seconds, {event: 1.0} if event else {}, width, FPS, grey=True)
+
+
+def normal(width=360):
+    return [street(seed, 8, width=width).frames for seed in range(6)]
+
+
+@pytest.fixture(scope="module", params=list(SMALL))
+def method(request):
+    if request.param == "accurate":
+        pytest.importorskip("transformers")
+    return vadframe.fit(request.param, normal(), set=SMALL[request.param], fps=FPS)
+
+
+def test_it_looks_no_further_ahead_than_it_may(method):
+    limit = {"realtime": 5, "accurate": 15}[method.recipe.name]
+    assert method.look_ahead <= limit
+    frames = street(20, 4, "vehicle").frames
+    whole, cut = method.score(frames).scores, method.score(frames[:30]).scores
+    settled = 30 - method.look_ahead
+    np.testing.assert_allclose(cut[:settled], whole[:settled], atol=1e-4)
+
+
+@pytest.mark.parametrize("event", ["vehicle", "runner"])
+def test_it_finds_the_event_and_its_place(method, event):
+    clip = street(20, 4, event)
+    (found,) = method.score(clip.frames).events
+    assert abs(found.start - clip.spans[event][0]) <= FPS
+    x0, y0, x1, y1 = found.box
+    assert clip.masks[found.peak_frame, y0:y1, x0:x1].mean() > 0.2
+
+
+@pytest.mark.parametrize("name", list(DISTURBANCES))
+def test_a_disturbance_raises_no_alarm(method, name):
+    assert not method.score(DISTURBANCES[name](street(21, 4).frames)).events
+
+
+@pytest.mark.parametrize("name", ["dusk", "exposure down", "key frames", "stutter"])
+def test_a_disturbance_hides_no_event(name):
+    method = vadframe.fit("realtime", normal(), fps=FPS)
+    assert method.score(DISTURBANCES[name](street(20, 4, "runner").frames)).events
+
+
+@pytest.mark.parametrize("scene", ["dim", "small", "close"])
+def test_realtime_carries_over_to_another_kind_of_scene(scene):
+    rng = np.random.default_rng(0)
+
+    def filmed(frames):
+        if scene == "dim":
+            return exposed(frames + 10 * rng.standard_normal(frames.shape, np.float32) + 60, 0.2)
+        if scene == "small":
+            shrunk = [cv2.resize(f, (150, 100), interpolation=cv2.INTER_AREA) for f in frames]
+            return np.stack(shrunk)
+        return frames[:, 90:, :180]
+
+    method = vadframe.fit("realtime", [filmed(frames) for frames in normal()], fps=FPS)
+    clips = street(20, 4, "runner"), street(21, 4)
+    scores = [method.score(filmed(clip.frames)).scores for clip in clips]
+    masks = [clip.masks[:, 90:, :180] if scene == "close" else clip.masks for clip in clips]
+    labels = np.concatenate(masks).sum(axis=(1, 2)) > 100
+    assert roc_auc_score(labels, np.concatenate(scores)) > 0.95
+
+
+def test_realtime_on_ped2(real_data):
+    run = vadframe.run(
+        "realtime", real_data / "UCSD_Anomaly_Dataset.v1p2/UCSDped2", pixel_metrics=False
+    )
+    assert run.metrics["frame_auc"] >= 0.955
