@@ -28,7 +28,9 @@ def chosen(threshold=1.0, **methods):
 
 def test_a_faultless_method_has_only_top_events():
     assert chosen(x=[(110, 9), (25, 5)]) == {
-        "top-events": [(110, "Flagged by x"), (25, "Flagged by x")]
+        "top-events": [(110, "Flagged by x"), (25, "Flagged by x")],
+        "misses": [],
+        "false-alarms": [],
     }
 
 

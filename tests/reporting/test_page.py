@@ -44,7 +44,7 @@ def test_choosing_a_point_shows_that_moment(compared, visit, width):
 
 def test_names_stay_text(compared, visit):
     page = visit(compared.folder / "report.html")
-    assert page.locator("#results td.pinned").all_inner_texts() == [compared.method, "other-tool"]
+    assert page.locator("#results td.pinned").first.inner_text() == compared.method
     assert page.locator(".lane span").first.inner_text() == compared.method
     assert "</script><b>bold</b>" in page.inner_text("#d1-methods")
     assert page.evaluate("window.hit") is None

@@ -54,7 +54,8 @@ def _rankings(study: Study) -> Iterator[Chart]:
     ranked = sorted(rows, key=lambda row: -row.metrics[HEADLINE])[:_RANKED_ROWS]
     which = "" if len(ranked) == len(rows) else f", the best {len(ranked)} of {len(rows)}"
     figures = [(row, row.metrics[HEADLINE], row.intervals.get(HEADLINE)) for row in ranked]
-    title = f"Frame AUC with 95% intervals{which}"
+    spread = " with 95% intervals" if any(interval for *_, interval in figures) else ""
+    title = f"Frame AUC{spread}{which}"
     yield Chart("auc", title, _dots(study, figures, TITLES[HEADLINE]))
     if paired := [(row, gap) for row in ranked if (gap := row.differences.get(HEADLINE))]:
         baseline = "the best row" if rows[0].settings else paired[0][0].baseline
@@ -101,6 +102,7 @@ def _dots(
         axes.plot(value, line, "o", color=colour, markersize=4.5)
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))
+    axes.set_ylabel(wrapped(", ".join(points[0][0].settings), int(figure.get_figheight() * 14)))
     axes.locator_params("x", nbins=4)
     axes.tick_params("y", length=0)
     axes.spines["left"].set_visible(False)

@@ -13,10 +13,10 @@ from vadframe.arrays import Bytes, Floats
 STOPS = {  # Level: red, green, blue, opacity. Cool below the threshold, warm above.
     0.04: (40, 70, 220, 0),
     0.25: (30, 120, 245, 110),
-    0.498: (40, 205, 235, 150),
-    0.502: (255, 226, 50, 175),
-    0.72: (255, 126, 20, 190),
-    1.00: (222, 18, 52, 205),
+    0.498: (40, 205, 235, 135),
+    0.502: (255, 226, 50, 150),
+    0.72: (255, 126, 20, 160),
+    1.00: (222, 18, 52, 170),
 }
 _PALETTE = np.stack(
     [np.interp(np.arange(256) / 255, [*STOPS], part) for part in zip(*STOPS.values(), strict=True)],

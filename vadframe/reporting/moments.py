@@ -71,7 +71,8 @@ def notable(study: Study) -> list[Group]:
             _in_turn(study.entries, _false_alarms, _highest_first),
         ),
     ]
-    return [group for group in groups if group.moments]
+    labelled = any(scored.labels is not None for scored in study.clips.values())
+    return groups if labelled else groups[:1]
 
 
 def _in_turn(entries: Sequence[Entry], find: Finder, rank: Ranker) -> list[Moment]:

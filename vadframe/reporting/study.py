@@ -13,6 +13,7 @@ import numpy as np
 
 from vadframe.dataset import Dataset
 from vadframe.errors import UserError
+from vadframe.evaluation import has_places
 from vadframe.experiments.results import HEADLINE, Row, Run, ScoredClip
 from vadframe.reporting.heat import Scale
 from vadframe.video.clip import Clip
@@ -81,6 +82,11 @@ class Study:
     def footage(self) -> dict[str, Clip]:
         scenes = self.dataset.scenes if self.dataset else ()
         return {clip.name: clip for scene in scenes for clip in scene.test}
+
+    @property
+    def has_places(self) -> bool:
+        """Whether the labels say where in a frame an event is."""
+        return any(map(has_places, self.dataset.truth.values())) if self.dataset else False
 
     def method(self, entry: Entry, scene: str) -> Method | None:
         """None for scores from another tool, and for a model that cannot be loaded here."""

@@ -60,13 +60,19 @@ def _title(comparison: Comparison) -> str:
 
 
 def _main_table(comparison: Comparison) -> Table:
-    """Without the column of data sets, if that would repeat the page's title on every line."""
+    """Narrower than the exported one: a row's note goes under its AUC gap or its name."""
     table = comparison.table()
-    if len({cells[0] for cells in table.rows}) > 1:
-        return table
+    rows, columns = [list(cells) for cells in table.rows], list(range(len(table.header)))
+    if table.header[-1] == "Note":
+        note = columns.pop()
+        gap = table.header.index("AUC gap") if "AUC gap" in table.header else 1
+        for cells in rows:
+            cells[gap if cells[gap] else 1] += f"\n{cells[note]}" if cells[note] else ""
+    if len({cells[0] for cells in rows}) == 1:  # The title names the data set.
+        columns.pop(0)
     return replace(
         table,
-        header=table.header[1:],
-        rows=[cells[1:] for cells in table.rows],
-        text_columns=[column - 1 for column in table.text_columns[1:]],
+        header=[table.header[column] for column in columns],
+        rows=[[cells[column] for column in columns] for cells in rows],
+        text_columns=[nth for nth, column in enumerate(columns) if column in table.text_columns],
     )

@@ -70,6 +70,8 @@ class Explorer {
     this.cursor = add(section, "i", "cursor");
     section.style.setProperty("--lane", `${clamp(200 / this.methods.length, 36, 64)}px`);
     this.find(".controls")?.addEventListener("input", () => this.list());
+    this.find(".screen img").onload = ({ target }) =>
+      target.style.setProperty("--aspect", target.naturalWidth / target.naturalHeight);
     this.find(".play").onclick = () => (this.timer ? this.pause() : this.play());
     this.find(".rest").onclick = () => {
       this.limit *= 3;
@@ -97,7 +99,7 @@ class Explorer {
   card(clip) {
     if (this.cards.has(clip)) return this.cards.get(clip);
     const card = add(this.find(".clips"), "div", "clip card");
-    add(add(card, "h3", "", clip.name), "span", "", `${count(clip.frames)} frames`);
+    add(add(card, "h3", "", clip.name), "span", "", `${count(clip.frames)} frame${clip.frames > 1 ? "s" : ""}`);
     if (clip.notes.length) {
       const notes = add(card, "ul", "notes");
       for (const note of clip.notes) add(notes, "li", "", note);
