@@ -13,8 +13,8 @@ from vadframe.arrays import Bools, Floats
 from vadframe.errors import UserError
 from vadframe.recipe.settings import MAX_SIDE, Input
 from vadframe.video.clip import Clip, View
+from vadframe.video.pictures import ASPECT_TOLERANCE, same_aspect
 
-ASPECT_TOLERANCE = 0.02
 MAX_PIXELS = 40_000_000
 _CHUNK_PIXELS = 3_000_000
 
@@ -72,7 +72,7 @@ class Geometry:
         return View(*self.size, self.crop, colour, self.levels)
 
     def check(self, clip: Clip) -> None:
-        if not _same_aspect((clip.width, clip.height), self.source):
+        if not same_aspect((clip.width, clip.height), self.source):
             raise UserError(
                 f"clip '{clip.name}' is {clip.width} x {clip.height}, but the model is for footage "
                 f"of {self.source[0]} x {self.source[1]}. Their aspect ratios differ by more than "
@@ -110,10 +110,6 @@ def _pixels(crop: Sequence[float], width: int, height: int) -> list[int]:
     return [round(side * limit) for side, limit in zip(crop, (width, height) * 2, strict=True)]
 
 
-def _same_aspect(one: tuple[int, int], other: tuple[int, int]) -> bool:
-    return abs(one[0] * other[1] / (one[1] * other[0]) - 1) <= ASPECT_TOLERANCE
-
-
 def _read_mask(
     name: str, source: tuple[int, int], crop: Sequence[float], size: tuple[int, int]
 ) -> Bools:
@@ -125,7 +121,7 @@ def _read_mask(
         raise UserError(f"input.ignore: {name} is not an image")
     layers = np.atleast_3d(image)
     height, width, channels = layers.shape
-    if not _same_aspect((width, height), source):
+    if not same_aspect((width, height), source):
         raise UserError(
             f"input.ignore: {name} is {width} x {height}, "
             f"which is not the shape of the {source[0]} x {source[1]} footage"

@@ -21,9 +21,13 @@ def check_size(label: str, width: int, height: int) -> None:
         raise UserError(f"{label} is {width} × {height}. {SIZE_LIMIT}")
 
 
+def same_aspect(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    return abs(one[0] * other[1] / (one[1] * other[0]) - 1) <= ASPECT_TOLERANCE
+
+
 def check_same_shape(label: str, size: tuple[int, int], first: tuple[int, int]) -> None:
     """Frames of another resolution are scaled, but another shape is another scene."""
-    if abs(size[0] * first[1] / (size[1] * first[0]) - 1) > ASPECT_TOLERANCE:
+    if not same_aspect(size, first):
         raise UserError(
             f"{label} is {size[0]} × {size[1]}, but the clip's first frame is "
             f"{first[0]} × {first[1]}. A clip's frames must have one aspect ratio."
