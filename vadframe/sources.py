@@ -6,6 +6,7 @@ import ast
 import pickle
 import re
 import sys
+import threading
 import uuid
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
@@ -21,6 +22,7 @@ from vadframe.registry import LOCAL, Entry
 
 _NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "opencv-python-headless")
 _first_seen: dict[str, str] = {}
+_PARSING = threading.Lock()  # Python 3.11's parser fails if two threads use it at once.
 
 
 def source_digest(entry: Entry) -> str:
@@ -83,7 +85,9 @@ def _imports(source: bytes, package: str) -> list[tuple[str, ...]]:
     """For each imported name, the modules that it may stand for, the likelier first."""
     imports: list[tuple[str, ...]] = []
     try:
-        for node in ast.walk(ast.parse(source)):
+        with _PARSING:
+            tree = ast.parse(source)
+        for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 imports += [(alias.name,) for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
