@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import vadframe
-from vadframe.experiments.results import Comparison, Row, ScoredClip
+from vadframe.experiments.results import Comparison, Difference, Row, ScoredClip
 from vadframe.experiments.store import save_comparison, save_run
 from vadframe.reporting import timelines
 from vadframe.reporting.pictures import jpeg_uri
@@ -66,3 +66,22 @@ def test_noise_is_made_to_fit_its_allowance():
     noise = np.random.default_rng(0).integers(256, size=(300, 400, 3), dtype=np.uint8)
     assert len(jpeg_uri(noise, 10**6)) > 50_000
     assert len(jpeg_uri(noise, 3000)) < 4100  # Base 64 takes four bytes for three.
+
+
+def test_each_data_set_has_a_tab_with_its_own_timelines(compared, tmp_path, visit):
+    rows = []
+    for name in ("north", "south"):
+        run = replace(compared.result.rows[1].runs[0], data=name, clips=[scored(name, 50, 9)])
+        runs, gaps = [save_run(run, tmp_path / name)], {"frame_auc": Difference(0.1, -0.2, 0.3)}
+        metrics = {"frame_auc": 0.7, "intervals": {"frame_auc": [0.6, 0.8]}}
+        rows.append(Row(run.name, name, runs, metrics, "first", gaps))
+    save_comparison(Comparison("compare", rows, {}), tmp_path)
+    page = visit(vadframe.report(tmp_path))
+    assert page.locator("#results td").all_inner_texts()[2:5] == [
+        "0.700",
+        "[0.600, 0.800]",
+        "+0.100 [-0.200, +0.300]\nwithin noise",
+    ]
+    assert page.inner_text(".where b:visible") == "north, frame 9"
+    page.get_by_role("tab", name="south").click()
+    assert page.inner_text(".where b:visible") == "south, frame 9"

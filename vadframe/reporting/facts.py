@@ -10,7 +10,6 @@ import yaml
 from vadframe.experiments.exports import Table
 from vadframe.experiments.results import Row
 from vadframe.experiments.table import TITLES
-from vadframe.reporting.gallery import number
 from vadframe.reporting.study import Entry, Study
 
 _TITLES = TITLES | {
@@ -38,22 +37,26 @@ def every_figure(study: Study) -> Table:
     for name, reason in reasons.items():
         if name not in known:
             missing.setdefault(reason, []).append(_TITLES.get(name, name))
+
+    def line(name: str) -> list[str]:
+        places = 3 if max(abs(row.figures.get(name) or 0) for row in rows) < 10 else 1
+        return [_TITLES.get(name, name), *(_cell(row, name, places) for row in rows)]
+
     return Table(
         header=["Metric", *(row.method for row in rows)],
-        rows=[[_TITLES.get(name, name), *(_cell(row, name) for row in rows)] for name in names],
+        rows=[line(name) for name in names],
         text_columns=[0],
         notes=[f"{', '.join(titles)}: {reason}" for reason, titles in missing.items()],
     )
 
 
-def _cell(row: Row, name: str) -> str:
+def _cell(row: Row, name: str, places: int) -> str:
     """The figure, then on lines of their own its interval and its paired difference."""
     value = row.figures.get(name)
     if value is None:
         return ""
     if isinstance(value, int):
         return f"{value:,}"
-    places = 3 if abs(value) < 10 else 1
     lines = [f"{value:.{places}f}"]
     if interval := row.intervals.get(name):
         lines.append("[{1:.{0}f}, {2:.{0}f}]".format(places, *interval))
@@ -66,13 +69,15 @@ def making(entry: Entry) -> dict[str, Any]:
     record = entry.run.record
     recipe = dict(record.get("recipe") or {})
     stages = [
-        [stage, number(cost["uncached_seconds"]), "yes" if cost["cached"] else "no"]
+        [stage, f"{cost['uncached_seconds']:.2f}", "yes" if cost["cached"] else "no"]
         for stage, cost in record.get("timings", {}).get("score", {}).items()
     ]
+    description = recipe.pop("description", "") if recipe else "Scores from another tool."
+    text = yaml.safe_dump(recipe, sort_keys=False, allow_unicode=True, default_flow_style=None)
     return {
         "entry": entry,
-        "description": recipe.pop("description", "") if recipe else "Scores from another tool.",
-        "recipe": yaml.safe_dump(recipe, sort_keys=False, allow_unicode=True) if recipe else "",
+        "description": description,
+        "recipe": text if recipe else "",
         "seeds": [run.record["seed"] for run in entry.row.runs] if recipe else [],
         "timings": Table(["Scoring stage", "Seconds, uncached", "From cache"], stages, [0]),
     }

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vadframe.arrays import Bools, Floats
+from vadframe.arrays import Bools, Floats, runs_of
 from vadframe.experiments.results import ScoredClip
 from vadframe.reporting.study import Entry, Study
 
@@ -43,10 +43,7 @@ Ranker = Callable[[Entry, Moment], float]
 
 def spans(flags: Bools | None) -> list[range]:
     """The stretches of true frames."""
-    if flags is None:
-        return []
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return [range(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    return [] if flags is None else [range(*run) for run in runs_of(flags)]
 
 
 def notable(study: Study) -> list[Group]:

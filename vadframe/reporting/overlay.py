@@ -45,7 +45,7 @@ def write_overlay(
             while event and event.end < at:
                 event = next(events, None)
             if event and event.start <= at:
-                draw_box(picture, result.boxes[at], _ALARM)
+                draw_box(picture, result.boxes[at], (255, 255, 255))
                 label = _label(event.why or "alarm", clip.width, clip.height)
                 picture[: len(label), : label.shape[1]] = label
             _show_strip(picture, strip, at / len(result.scores))
