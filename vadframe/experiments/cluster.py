@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,10 @@ from vadframe.sources import core_digest, source_digest
 CONNECT_SECONDS = 10
 RUNS_AT_ONCE = 64
 _LOST = "The connection to the Dask scheduler was lost."
+_LOADING = threading.Lock()
+
+Installed = frozenset[tuple[Kind, str, str]]
+"""The kind, name and source hash of each installed component in use."""
 
 
 class ClusterError(ConnectionError):
@@ -46,8 +50,7 @@ class Setup:
     cache: Path
     cache_features: bool
     core: str
-    installed: Sequence[tuple[Kind, str, str]]
-    """The kind, name and source hash of each installed component in use."""
+    installed: Installed
     registered: bytes
     """The classes from a script or notebook, which travel by value."""
 
@@ -123,11 +126,11 @@ class Cluster(Workers):
             cache=self.runtime.cache.folder.absolute(),
             cache_features=self.runtime.cache_features,
             core=core_digest(),
-            installed=[
+            installed=frozenset(
                 (entry.kind, f"{entry.distribution}:{entry.component.name}", source_digest(entry))
                 for entry in entries
                 if entry not in local
-            ],
+            ),
             registered=cloudpickle.dumps([(entry.load(), entry.component.name) for entry in local]),
         )
 
@@ -148,22 +151,25 @@ def open_cluster(runtime: Runtime, address: str, folders: Sequence[Path]) -> Ite
 
 def _work(payload: bytes, setup: Setup, shared: bytes) -> bytes:
     """One task, on one of a worker's threads."""
-    _check(setup)
-    _register(setup.registered)
-    task, call = cloudpickle.loads(payload)
-    with Runtime(1, setup.cache, cache_features=setup.cache_features) as runtime:
-        result: bytes = cloudpickle.dumps(task(runtime, _unpack(shared, setup.registered), *call))
-    return result
-
-
-def _check(setup: Setup) -> None:
     for folder in setup.folders:
         if not folder.exists():
             raise ClusterError(f"A worker cannot see {folder}. Put it on a shared file system.")
+    with _LOADING:
+        _check_code(setup.core, setup.installed)
+        _register(setup.registered)
+        method_or_recipe = _unpack(shared, setup.registered)
+    task, call = cloudpickle.loads(payload)
+    with Runtime(1, setup.cache, cache_features=setup.cache_features) as runtime:
+        result: bytes = cloudpickle.dumps(task(runtime, method_or_recipe, *call))
+    return result
+
+
+@cache
+def _check_code(core: str, installed: Installed) -> None:
     advice = "Install the same on every machine, and restart the workers."
-    if core_digest() != setup.core:
+    if core_digest() != core:
         raise ClusterError(f"A worker runs another version of vadframe. {advice}")
-    for kind, name, source in setup.installed:
+    for kind, name, source in installed:
         try:
             same = source_digest(registry.find(kind, name)) == source
         except UserError as error:
