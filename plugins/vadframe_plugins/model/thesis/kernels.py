@@ -18,7 +18,10 @@ NEGLIGIBLE = np.float32(-17)
 """A log-density this far below a row's highest adds nothing to a float32 sum."""
 TAYLOR = tuple(np.float32(1 / factorial) for factorial in (720, 120, 24, 6, 2, 1, 1))
 
-_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+# Unless it is inlined, a called kernel rounds differently once it comes from numba's cache.
+_kernel = numba.njit(
+    cache=True, nogil=True, error_model="numpy", forceinline=True, fastmath={"contract", "reassoc"}
+)
 
 
 def as_blocks(rows: Floats) -> Floats:
