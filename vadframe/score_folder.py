@@ -65,8 +65,8 @@ def score_to_folder(
             if overlay:
                 from vadframe.reporting.overlay import write_overlay
 
-                with runtime.progress(f"drawing {clip.name}", None):
-                    write_overlay(clip, result, draft / videos[clip.name])
+                with runtime.progress(f"drawing {clip.name}", len(result.scores)) as drawn:
+                    write_overlay(clip, result, draft / videos[clip.name], drawn)
             advance(1)
             return result
         return None
