@@ -37,6 +37,11 @@ def test_a_real_gap_is_clear_and_a_small_one_is_noise(street):
     assert paired.high - paired.low < np.ptp(near.intervals["frame_auc"])
 
 
+def test_too_little_footage_for_an_interval_is_said(own_street):
+    (own_street / "test" / "2_normal.mp4").unlink()
+    assert "too little test footage for intervals" in str(vadframe.run("toy.yaml", own_street))
+
+
 def test_the_same_names_stay_distinct(street, own_street, out):
     (own_street / "labels.csv").write_text("clip,start,end\n2_normal,0,20\n")
     Path("other").mkdir()

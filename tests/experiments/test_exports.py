@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -38,7 +39,8 @@ class Cells(HTMLParser):
 
 @pytest.fixture
 def result(street, out):
-    return vadframe.compare([toys.recipe(name) for name in NAMES], street, out, report=False)
+    data = replace(vadframe.open_dataset(street), name="[street]")
+    return vadframe.compare([toys.recipe(name) for name in NAMES], data, out, report=False)
 
 
 def test_names_stay_text_in_csv_markdown_and_html(result, out):

@@ -20,10 +20,6 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
         "`": r"\textasciigrave{}",
-        # After a row's end, these would be read as arguments of \\.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
         "±": r"$\pm$",
         "×": r"$\times$",
         "σ": r"$\sigma$",
@@ -124,4 +120,7 @@ def _markdown(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", one_line(text).translate(_LATEX))
+    text = re.sub("-(?=-)", "-{}", one_line(text).translate(_LATEX))
+    text = re.sub(r"(?<![^ \[])-(?=\d)", "$-$", text)
+    # At the start of a row, these would be read as arguments of the line break before.
+    return re.sub(r"^ *[\[*]", r"{\g<0>}", text)

@@ -98,6 +98,8 @@ def _caveats(rows: Sequence[Row]) -> Iterator[str]:
             yield f"{row.method} failed on {row.data}: {row.error}"
         if reason := row.metrics.get("unavailable", {}).get(HEADLINE):
             yield f"{row.data} has no frame AUC: {reason}"
+        elif row.runs and HEADLINE not in row.intervals:
+            yield f"{row.data} has too little test footage for intervals. Any gap may be noise."
     for data in dict.fromkeys(row.data for row in rows):
         notes = {row.method: row.runs[0].notes for row in rows if row.data == data and row.runs}
         shared = set.intersection(*map(set, notes.values())) if notes else set()
