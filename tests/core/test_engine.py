@@ -1,4 +1,7 @@
 import threading
+import time
+import weakref
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -7,8 +10,11 @@ import vadframe
 from vadframe import Chunk, Grid, Objects, Regions, Rows, Training
 from vadframe.engine.events import EventTracker, threshold_for
 from vadframe.engine.runtime import Runtime
+from vadframe.fitting import fit_method
+from vadframe.recipe import load_recipe
 from vadframe.recipe.settings import Alarm
 from vadframe.registry import find
+from vadframe.video.opening import open_clip
 
 
 @pytest.mark.parametrize(("cell", "stride"), [((5, 4), None), ((6, 6), (2, 3)), ((2, 2), (5, 5))])
@@ -185,6 +191,56 @@ def test_nested_work_keeps_its_order_and_its_thread_count():
         )
     assert nested == [[[n * n for n in range(a + b)] for b in range(6)] for a in range(8)]
     assert len(threads) <= 3
+
+
+def test_chunks_are_let_go_while_every_thread_has_a_clip():
+    both, alive = threading.Barrier(2, timeout=20), []
+
+    def chunks():
+        for _ in range(200):
+            alive.append(weakref.ref(chunk := np.zeros(1)))
+            yield chunk
+
+    def clip(_):
+        both.wait()
+        assert sum(runtime.stream(len, chunks())) == 200
+        both.wait()
+        held = sum(chunk() is not None for chunk in alive)
+        both.wait()
+        return held
+
+    with Runtime(2, cache=False) as runtime:
+        assert max(runtime.map(clip, range(2))) < 10
+
+
+def test_an_interrupt_ends_a_fit_that_is_on_another_thread(mixture, normal):
+    fitting, ended = threading.Event(), []
+
+    class Epochs:
+        def fit(self, data):
+            try:
+                for _ in range(500):
+                    list(data)
+                    fitting.set()
+                    time.sleep(0.01)
+            except CancelledError:
+                ended.append("early")
+                raise
+
+        def surprise(self, rows):
+            return np.zeros(len(rows))
+
+    def work(nth):
+        if nth:
+            return fit_method(recipe, [open_clip(normal[0])], 0, runtime)
+        fitting.wait(20)
+        raise KeyboardInterrupt
+
+    vadframe.register(Epochs)
+    recipe = load_recipe(mixture | {"model": "epochs"})
+    with pytest.raises(KeyboardInterrupt), Runtime(2, cache=False) as runtime:
+        runtime.map(work, range(2))
+    assert ended == ["early"]
 
 
 def test_optical_flow_has_a_field_for_each_pair(eventful):

@@ -112,7 +112,7 @@ class Footage(ExitStack):
         self._job.runtime.map(
             Replay.record, list({p.key: recorded[p.key] for p in pieces}.values())
         )
-        return [Replay(partial(_protected, recorded[piece.key]), None) for piece in pieces]
+        return [Replay(partial(self._protected, recorded[piece.key]), None) for piece in pieces]
 
     def compute_inputs(self, pipeline: Pipeline, piece: Piece) -> None:
         """Take a piece as far as flow and detections, for the cache's sake."""
@@ -142,7 +142,7 @@ class Footage(ExitStack):
 
     def _frames_of(self, piece: Piece) -> Iterator[Chunk | None]:
         done = 0
-        for chunk in self._frames[piece.key]:
+        for chunk in self._job.runtime.stoppable(self._frames[piece.key]):
             if chunk is not None:
                 reached = int(chunk.arrays["numbers"][-1]) + 1
                 self.advance(reached - done)
@@ -156,11 +156,11 @@ class Footage(ExitStack):
             yield chunk
         self.notes |= dict.fromkeys(f"clip '{clip.name}': {note}" for note in reader.notes)
 
+    def _protected(self, recorded: Replay[Rows]) -> Iterator[Rows]:
+        for rows in self._job.runtime.stoppable(recorded):
+            yield replace(rows, values=read_only(rows.values))
+
     def _new_spool(self) -> Spool:
         spool = Spool()
         self.callback(spool.close)
         return spool
-
-
-def _protected(recorded: Replay[Rows]) -> Iterator[Rows]:
-    return (replace(rows, values=read_only(rows.values)) for rows in recorded)

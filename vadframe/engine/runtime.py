@@ -71,6 +71,12 @@ class Runtime:
         """Like `map`, lazily and with few items in hand, on whichever threads are idle."""
         return self._pool.ordered(function, items)
 
+    def stoppable(self, items: Iterable[Out]) -> Iterator[Out]:
+        """The items, until an error or Ctrl-C on another thread ends the run."""
+        for item in items:
+            self._pool.check_running()
+            yield item
+
     @contextmanager
     def progress(self, label: str, total: int | None) -> Iterator[Callable[[int], None]]:
         """A bar with the time remaining. The value advances it; past its end it starts again."""

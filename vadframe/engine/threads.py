@@ -41,8 +41,7 @@ class Pool:
         iterator, exhausted = iter(items), False
         try:
             while pending or not exhausted:
-                if self._stopped:
-                    raise CancelledError
+                self.check_running()
                 submit = self.jobs > 1 and (
                     eager or max(len(self._unfinished), len(pending)) <= self.jobs
                 )
@@ -51,10 +50,7 @@ class Pool:
                 elif (item := next(iterator, _END)) is _END:
                     exhausted = True
                 elif submit:
-                    future = self._executor.submit(function, item)
-                    self._unfinished.add(future)
-                    future.add_done_callback(self._unfinished.discard)
-                    pending.append([future, item])
+                    pending.append([self._submit(function, item), item])
                 else:
                     yield function(item)
         finally:
@@ -71,6 +67,16 @@ class Pool:
         self._stopped = True
         self._executor.shutdown(cancel_futures=True)
 
+    def check_running(self) -> None:
+        if self._stopped:
+            raise CancelledError
+
+    def _submit(self, function: Callable[..., Out], *arguments: Any) -> Future[Out]:
+        future = self._executor.submit(function, *arguments)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
     def _join(self) -> None:
         self._role.in_pool = True
 
@@ -80,6 +86,8 @@ class Pool:
                 if pending[0][0].done():
                     break
                 if task[0].cancel():
+                    # Its item stays queued until a thread is free, so something must count for it.
+                    self._submit(lambda: None)
                     task[0] = Future()
                     task[0].set_result(function(task[1]))
         result: Out = pending[0][0].result()

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
-_LOCK = threading.Lock()
+_LOCK = threading.RLock()  # Collecting an abandoned `each` takes it, perhaps while it is held.
 _END: Any = object()
 
 
