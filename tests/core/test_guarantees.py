@@ -214,6 +214,19 @@ def test_the_jump_after_repeats_is_not_taken_for_speed(speedometer):
     assert frozen[26] == 0
 
 
+@pytest.mark.parametrize("copies", [3, 6, 15])
+def test_a_slow_camera_in_a_fast_file_keeps_its_motion_and_its_events(speedometer, copies):
+    method = vadframe.fit(speedometer.recipe, numbered(0, 30), fps=30)
+    steady = numbered(0, 8 * copies)[::copies].repeat(copies, axis=0)
+    np.testing.assert_allclose(method.score(steady, fps=30).scores, 1, rtol=1e-6)
+    steady[4 * copies :] += 20
+    steady[5 * copies :] += 20
+    steady[6 * copies :] += 20
+    found = [method.score(steady, fps=30, chunk=chunk).events for chunk in (1, 32)]
+    assert found[0] == found[1]
+    assert len(found[0]) == 1
+
+
 def test_another_resolution_is_scaled_and_another_aspect_refused(mixture, normal, eventful):
     method = vadframe.fit(mixture, normal)
     small = method.score(eventful.frames)

@@ -71,6 +71,10 @@ class Geometry:
     def view(self, colour: bool = False) -> View:
         return View(*self.size, self.crop, colour, self.levels)
 
+    def examined_fps(self, clip: Clip) -> float | None:
+        """How many of a clip's frames the stages are offered each second, if that is known."""
+        return min(filter(None, (self.fps, clip.fps)), default=None)
+
     def check(self, clip: Clip) -> None:
         if not same_aspect((clip.width, clip.height), self.source):
             raise UserError(

@@ -13,7 +13,7 @@ import numpy as np
 
 from vadframe.arrays import Floats
 from vadframe.chunk import Chunk
-from vadframe.engine.repeats import MAX_DROPPED_REPEATS
+from vadframe.engine.repeats import most_dropped
 from vadframe.engine.runtime import Runtime
 from vadframe.engine.scoring import Batch, Scoring
 from vadframe.errors import FootageError
@@ -73,7 +73,7 @@ class Maps:
         if self._kept is None and not pipeline.stateful:
             fps = pipeline.geometry.fps
             stride = math.ceil(self._clip.fps / fps) if self._clip.fps and fps else 1
-            slack = (MAX_DROPPED_REPEATS + 1) * stride
+            slack = (most_dropped(pipeline.geometry.examined_fps(self._clip)) + 1) * stride
             margin = slack + pipeline.reach * stride
             far_apart = len(numbers) * _SEEK_FRAMES + margin < max(numbers, default=0)
             # Seeking would shift which frames are examined, unless all of them are.

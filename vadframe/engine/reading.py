@@ -17,12 +17,12 @@ import numpy as np
 from vadframe.chunk import Chunk
 from vadframe.engine.geometry import Geometry
 from vadframe.engine.job import Job
-from vadframe.engine.repeats import MAX_DROPPED_REPEATS, Repeats
+from vadframe.engine.repeats import Repeats
 from vadframe.engine.windows import batches, stretches
 from vadframe.errors import FootageError, UserError
 from vadframe.video.clip import ASSUMED_FPS, Clip, Frame, Picture
 
-_GAP_SECONDS, _GAP_FRAMES = 1.0, MAX_DROPPED_REPEATS + 2
+_GAP_SECONDS, _GAP_FRAMES = 1.0, 6
 _JITTER = 0.06
 _RENDERED_PIXELS = 4_000_000
 _IGNORED_GREY = 128
@@ -139,7 +139,7 @@ class Reader:
     def _without_repeats(self, rendered: Iterable[_Rendered]) -> Iterator[_Kept | None]:
         fps = self._geometry.fps or self.rate
         longest_step = max(_GAP_SECONDS * fps, _GAP_FRAMES * max(1, fps / self.rate))
-        repeats, last, broken = Repeats(), None, False
+        repeats, last, broken = Repeats(self._geometry.examined_fps(self._clip)), None, False
         for number, tick, cut, picture in rendered:
             broken = broken or cut
             if picture is None:

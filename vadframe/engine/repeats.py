@@ -1,20 +1,26 @@
 """Telling a repeated frame from a new one, also after lossy compression."""
 
+import math
+
 import cv2
 
 from vadframe.arrays import Bytes
 
-MAX_DROPPED_REPEATS = 4
-"""A longer run is a still scene or a frozen camera, and is scored as it is."""
-
+_LONGEST_HOLD_SECONDS, _LEAST_DROPPED = 0.5, 4
 _CHANGED_LEVELS = 12
 _MOVING_PIXELS = 30
 _REENCODING_SHARE = 0.0005
 """The share of its pixels that compression may change in a repeated frame."""
 
 
+def most_dropped(fps: float | None) -> int:
+    """A longer run of repeats is no slow camera, but a still scene or a freeze, and is scored."""
+    return max(_LEAST_DROPPED, math.ceil((fps or 0) * _LONGEST_HOLD_SECONDS) - 1)
+
+
 class Repeats:
-    def __init__(self) -> None:
+    def __init__(self, fps: float | None) -> None:
+        self._most = most_dropped(fps)
         self._last: Bytes | None = None
         self._last_step: tuple[Bytes, Bytes] | None = None
         self._run = 0
@@ -27,11 +33,11 @@ class Repeats:
             return False, False
         if self._repeats(last, grey):
             self._run += 1
-            if self._run <= MAX_DROPPED_REPEATS:
+            if self._run <= self._most:
                 return True, False
             self._last = grey
             return False, False
-        jump = self._run > MAX_DROPPED_REPEATS and moved(last, grey)
+        jump = self._run > self._most and moved(last, grey)
         self._last, self._last_step, self._run = grey, (last, grey), 0
         return False, jump
 

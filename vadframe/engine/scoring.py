@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vadframe.arrays import Floats, Ints
+from vadframe.arrays import Bools, Floats, Ints
 from vadframe.chunk import Chunk
 from vadframe.engine.branches import SCORED
 from vadframe.engine.events import EventTracker, Explanation
@@ -34,6 +34,8 @@ class Batch:
     source: Scored
     nearest: Ints
     """Positions in `source`."""
+    counted: Bools
+    """False for a damaged or repeated frame, which is no further evidence of an event."""
     started: list[Event] = field(default_factory=list)
     ended: list[Event] = field(default_factory=list)
 
@@ -66,16 +68,15 @@ class Scoring:
             batch = None
             for batch in batches:
                 explain = partial(self._explain, batch)
-                borrowed = np.abs(batch.numbers - batch.source.numbers[batch.nearest])
-                # A damaged or repeated frame is no further evidence of an event.
-                counted = borrowed <= self.reader.stride / 2 + 0.1
                 started, ended = events.feed(
-                    batch.numbers, batch.times, batch.scores, counted, explain
+                    batch.numbers, batch.times, batch.scores, batch.counted, explain
                 )
                 yield replace(batch, started=started, ended=ended)
             if batch and (ended := events.close()):
                 nothing = batch.numbers[:0]
-                yield Batch(nothing, batch.times[:0], batch.source, nothing, ended=ended)
+                yield Batch(
+                    nothing, batch.times[:0], batch.source, nothing, nothing > 0, ended=ended
+                )
 
     def stretches(
         self, wanted: Callable[[Chunk], bool] = lambda _: True
@@ -96,24 +97,32 @@ class Scoring:
             yield from scored(verdicts, self._method.calibration, pipeline.parts["scorer"], job)
 
     def _for_every_frame(self, blocks: Iterable[Scored]) -> Iterator[Batch]:
-        last = None
+        last, numbers, paces = None, np.full(2, -1), np.empty(0)
         for block in blocks:
             if last is not None:
-                yield from self._batch(last, (last.numbers[-1] + block.numbers[0]) // 2)
-            yield from self._batch(block, block.numbers[-1])
+                yield from self._batch(last, paces, (last.numbers[-1] + block.numbers[0]) // 2)
+            # Steady repeats are a slow camera's way to fill a fast file, and no fault.
+            numbers = np.concatenate([numbers[-2:], block.numbers])
+            paces = np.minimum(np.diff(numbers[:-1]), np.diff(numbers[1:])).clip(self.reader.stride)
+            yield from self._batch(block, paces, block.numbers[-1])
             last = block
         if last is not None:
-            yield from self._batch(last, np.inf)
+            yield from self._batch(last, paces, np.inf)
 
-    def _batch(self, block: Scored, until: float) -> Iterator[Batch]:
-        """The source frames up to number `until` that have no score yet."""
+    def _batch(self, block: Scored, paces: Floats, until: float) -> Iterator[Batch]:
+        """The source frames up to number `until` that have no score yet.
+
+        `paces` says how many source frames each of the block's stands for.
+        """
         timeline, frames = self.reader.timeline, []
         while timeline and timeline[0][0] <= until:
             frames.append(timeline.popleft())
         if frames:
             numbers, times = map(np.array, zip(*frames, strict=True))
             midpoints = (block.numbers[:-1] + block.numbers[1:]) / 2
-            yield Batch(numbers, times, block, np.searchsorted(midpoints, numbers))
+            nearest = np.searchsorted(midpoints, numbers)
+            counted = np.abs(numbers - block.numbers[nearest]) <= paces[nearest] / 2 + 0.1
+            yield Batch(numbers, times, block, nearest, counted)
 
     def _explain(self, batch: Batch, nth: int) -> Explanation:
         frame = int(batch.nearest[nth])
