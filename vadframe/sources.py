@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import dis
+import io
 import pickle
 import re
 import sys
 import threading
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property, partial
-from importlib import metadata
+from importlib import import_module, metadata
 from importlib.util import resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -112,7 +115,7 @@ def _in_memory(thing: Any, seen: dict[int, Any]) -> Iterator[Any]:
         file = getattr(thing, "__file__", None)
         own = file and not _is_library(thing.__name__)
         yield Path(str(file)).read_bytes() if own else str(getattr(thing, "__version__", ""))
-    elif isinstance(thing, type | FunctionType) and _is_library(thing.__module__):
+    elif isinstance(thing, type | FunctionType) and _is_named_by_library(thing):
         parts = thing.__module__, thing.__qualname__, sys.modules[thing.__module__.split(".")[0]]
     elif isinstance(thing, type):
         hidden = ("__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__")
@@ -121,10 +124,8 @@ def _in_memory(thing: Any, seen: dict[int, Any]) -> Iterator[Any]:
             members = {k: v for k, v in members.items() if isinstance(v, FunctionType | property)}
         parts = thing.__bases__, members
     elif isinstance(thing, FunctionType):
-        names = sorted(set(_names(thing.__code__)) & thing.__globals__.keys())
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-        used = {name: thing.__globals__[name] for name in names}
-        parts = thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, used
+        parts = thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, _read_by(thing)
     elif isinstance(thing, CodeType):
         yield thing.co_code
         parts = thing.co_consts, thing.co_names
@@ -139,9 +140,11 @@ def _in_memory(thing: Any, seen: dict[int, Any]) -> Iterator[Any]:
     elif isinstance(thing, list | tuple | set | frozenset):
         parts = thing if isinstance(thing, list | tuple) else sorted(thing, key=repr)
     else:
-        parts = [type(thing)]
+        pickler = _DataPickler(data := io.BytesIO())
+        parts = pickler.code = [type(thing)]
         try:
-            yield pickle.dumps(thing)
+            pickler.dump(thing)
+            yield data.getvalue()
         except Exception:
             yield uuid.uuid4().hex  # Unknown content: never reuse a result.
     yield len(parts)
@@ -149,11 +152,41 @@ def _in_memory(thing: Any, seen: dict[int, Any]) -> Iterator[Any]:
         yield from _in_memory(part, seen)
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+class _DataPickler(pickle.Pickler):
+    """Sets aside the code in an object, of which a pickle has only the name."""
+
+    code: list[Any]
+
+    def persistent_id(self, obj: Any) -> int | None:
+        if not isinstance(obj, type | FunctionType | ModuleType):
+            return None
+        self.code.append(obj)
+        return len(self.code)
+
+
+def _read_by(function: FunctionType) -> list[Any]:
+    """The globals and imports that a function names, and what it names in the user's modules."""
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    names = sorted({name for code in codes for name in code.co_names})
+    found = [function.__globals__[name] for name in names if name in function.__globals__]
+    for step in (step for code in codes for step in dis.get_instructions(code)):
+        if step.opname == "IMPORT_NAME":
+            with suppress(Exception):  # It fails in the function too, which may expect that.
+                found.append(import_module(step.argval))
+    searched = []
+    for item in found:
+        if isinstance(item, ModuleType) and item not in searched and not _is_library(item.__name__):
+            searched.append(item)
+            found += [vars(item)[name] for name in names if name in vars(item)]
+    return found
+
+
+def _is_named_by_library(thing: type | FunctionType) -> bool:
+    """A function that a library made on request, such as a closure, is more than its name."""
+    made = isinstance(thing, FunctionType) and "<locals>" in thing.__qualname__
+    return _is_library(thing.__module__) and not made
 
 
 def _is_library(module: str | None) -> bool:

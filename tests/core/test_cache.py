@@ -2,11 +2,13 @@ import os
 import subprocess
 import sys
 import textwrap
+import types
 
 import numpy as np
 import pytest
 
 import vadframe
+from vadframe import registry, sources
 from vadframe.cache import Cache
 from vadframe.kernels import round_to_halves, widen_halves
 
@@ -108,6 +110,49 @@ def test_editing_a_notebook_component_invalidates_its_entries(normal, tmp_path):
         return "flow" in cached_stages(method.score(normal[1]).timings)
 
     assert [flow_was_cached(gain) for gain in (1, 1, 2, 1)] == [False, True, False, True]
+
+
+INDIRECT = """
+import numpy as np, types, vadframe, helpers
+def scaled(field):
+    return field * {gain}
+class Tool:
+    def apply(self, field):
+        return field * {gain}
+use = {use}
+@vadframe.register
+class Mine:
+    def estimate(self, frames):
+        return {call}(np.ones((len(frames) - 1, *frames.shape[1:], 2), np.float32))
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "call"),
+    [
+        ("Tool().apply", "use"),
+        ("types.SimpleNamespace(step=scaled)", "use.step"),
+        ("setattr(helpers, 'step', scaled)", "helpers.step"),
+    ],
+)
+def test_code_behind_an_object_or_module_is_in_a_notebooks_hash(monkeypatch, use, call):
+    def hashed(gain):
+        for name in ("helpers", "notebook"):
+            monkeypatch.setitem(sys.modules, name, types.ModuleType(name))
+        exec(INDIRECT.format(gain=gain, use=use, call=call), vars(sys.modules["notebook"]))
+        return sources.source_digest(registry.find("flow", "mine"))
+
+    assert hashed(2) == hashed(2) != hashed(3)
+
+
+def test_a_global_changed_after_fitting_does_not_spoil_the_cache(normal, tmp_path):
+    recipe = {"flow": "mine", "partition": "pooled", "features": "flow_vector", "model": "welford"}
+    exec(NOTEBOOK.format(gain=1), notebook := {"__name__": "__main__"})
+    method = vadframe.fit(recipe, normal[:1], cache=tmp_path)
+    for gain in (5, 1):
+        notebook["GAIN"] = gain
+        cached, fresh = (method.score(normal[1], cache=cache) for cache in (tmp_path, False))
+        np.testing.assert_array_equal(cached.scores, fresh.scores)
 
 
 @pytest.mark.parametrize("edited", ["flows/mine.py", "flows/sibling.py", "constants.py"])

@@ -20,6 +20,7 @@ from vadframe.hashing import digest, digest_path
 from vadframe.recipe import Choice
 from vadframe.recipe.resolving import marked
 from vadframe.regions import Regions
+from vadframe.registry import LOCAL
 from vadframe.training import Training
 
 NEEDS = frozenset({"flow", "objects", "rgb", "positions"})
@@ -104,7 +105,15 @@ class Part:
 
     def for_clip(self) -> Part:
         """The part that one clip may use: a stateful one starts again from the fitted state."""
-        return Part(self.label, self.choice, copy.deepcopy(self._fitted)) if self.stateful else self
+        if self.stateful:
+            return Part(self.label, self.choice, copy.deepcopy(self._fitted))
+        if not any(c.entry and c.entry.distribution == LOCAL for c in self.choice.walk()):
+            return self
+        # The globals that a notebook's class reads may have changed since its key was made.
+        rehashed = copy.copy(self)
+        for name in ("key", "provenance"):
+            vars(rehashed).pop(name, None)
+        return rehashed
 
     @cached_property
     def _fitted(self) -> dict[str, Any]:
