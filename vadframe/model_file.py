@@ -27,6 +27,8 @@ FORMAT = 1
 MAX_UNPACKED_BYTES = 2 * 10**9
 MAX_JSON_BYTES = 20 * 10**6
 
+_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+"""zipfile unpacks the other methods in full, whatever size their entries state."""
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
     *(LookupError, TypeError, ValueError, AttributeError, ArithmeticError),
@@ -71,6 +73,8 @@ def unpack(file: IO[bytes], name: str) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(file) as archive:
             _check_size({info.filename: info.file_size for info in archive.infolist()}, name)
+            if any(info.compress_type not in _BOUNDED for info in archive.infolist()):
+                raise ValueError("it is compressed with something other than Deflate")
             with archive.open("model.json") as member:
                 description = json.loads(member.read(MAX_JSON_BYTES))
             if description["format"] > FORMAT:
@@ -106,14 +110,42 @@ def _arguments(description: dict[str, Any], fitted: dict[str, Any], name: str) -
     parts = build_parts(recipe, fitted["stages"])
     if parts.keys() != fitted["stages"].keys():
         raise ValueError("it lacks the state of a stage")
+    geometry, threshold = Geometry(**fitted["geometry"]), float(description["threshold"])
+    calibration, normal = Calibration(**fitted["calibration"]), fitted["normal_scores"]
+    branches = len(recipe.branches)
+    sound = {
+        "geometry": _is_sound(geometry),
+        "calibration": all(_are_numbers(array, branches) for array in vars(calibration).values()),
+        "threshold": np.isfinite(threshold) and _are_numbers(normal, max(len(normal), 1)),
+    }
+    for what, holds in sound.items():
+        if not holds:
+            raise ValueError(f"its {what} makes no sense")
     return {
-        "pipeline": Pipeline(recipe, Geometry(**fitted["geometry"]), parts),
-        "calibration": Calibration(**fitted["calibration"]),
-        "normal_scores": fitted["normal_scores"].astype(np.float64),
+        "pipeline": Pipeline(recipe, geometry, parts),
+        "calibration": calibration,
+        "normal_scores": normal,
         "seed": int(description["seed"]),
         "footage_notes": [str(note) for note in description["notes"]],
-        "threshold": float(description["threshold"]),
+        "threshold": threshold,
     }
+
+
+def _is_sound(geometry: Geometry) -> bool:
+    (x0, y0, x1, y1), (low, high) = geometry.crop, geometry.levels or (0, 1)
+    (width, height), (source_width, source_height) = geometry.size, geometry.source
+    ignored = geometry.ignored
+    return (
+        all(type(side) is int and side > 0 for side in (width, height, source_width, source_height))
+        and (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1)
+        and -np.inf < low < high < np.inf
+        and (geometry.fps is None or 0 < geometry.fps < np.inf)
+        and (ignored is None or (ignored.dtype == bool and ignored.shape == (height, width)))
+    )
+
+
+def _are_numbers(array: Array, count: int) -> bool:
+    return array.shape == (count,) and array.dtype.kind == "f" and bool(np.isfinite(array).all())
 
 
 def _check_plugin(record: dict[str, Any], name: str) -> None:

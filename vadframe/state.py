@@ -31,14 +31,18 @@ def split(state: Any, arrays: list[Array]) -> Any:
 
 
 def join(tree: Any, arrays: Sequence[Array]) -> Any:
-    """Undo `split`."""
+    """Undo `split`. An array has one place, or a small tree could stand for a vast state."""
+    return _join(tree, dict(enumerate(arrays)))
+
+
+def _join(tree: Any, arrays: dict[int, Array]) -> Any:
     if isinstance(tree, list):
-        return [join(item, arrays) for item in tree]
+        return [_join(item, arrays) for item in tree]
     if not isinstance(tree, dict):
         return tree
     ((form, content),) = tree.items()
     if form == "dict":
-        return {key: join(value, arrays) for key, value in content.items()}
+        return {key: _join(value, arrays) for key, value in content.items()}
     if form == "tuple":
-        return tuple(join(content, arrays))
-    return arrays[content] if form == "array" else arrays[content][()]
+        return tuple(_join(content, arrays))
+    return arrays.pop(content) if form == "array" else arrays.pop(content)[()]

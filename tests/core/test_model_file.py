@@ -1,6 +1,8 @@
 import io
 import json
 import zipfile
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 import pytest
@@ -16,11 +18,11 @@ def saved(mixture, normal, tmp_path):
     return path
 
 
-def rewrite(path, name, change):
+def rewrite(path, name, change, compression=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(path) as archive:
         members = {each: archive.read(each) for each in archive.namelist()}
     members[name] = change(members[name])
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(path, "w", compression) as archive:
         for each, data in members.items():
             archive.writestr(each, data)
 
@@ -52,6 +54,48 @@ def test_a_pickled_array_is_never_unpickled(saved, tmp_path):
 def test_a_model_beyond_the_size_limit_is_refused(saved):
     rewrite(saved, "model.json", lambda data: data + b" " * model_file.MAX_JSON_BYTES)
     with pytest.raises(vadframe.UserError, match="too large"):
+        vadframe.load(saved)
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("threshold", float("nan")),
+        ("fitted/dict/geometry/dict/fps", 0),
+        ("fitted/dict/geometry/dict/fps", "ten"),
+        ("fitted/dict/geometry/dict/source", {"tuple": [96, 0]}),
+        ("fitted/dict/geometry/dict/size", {"tuple": [96.5, 64]}),
+        ("fitted/dict/geometry/dict/crop", {"tuple": [0, 0, 1e4, 1e4]}),
+        ("fitted/dict/geometry/dict/levels", {"tuple": [5, 5]}),
+        ("fitted/dict/geometry/dict/ignored", [True]),
+        ("fitted/dict/calibration/dict/gains", [1, 2]),
+        # Each mention is copied for a stateful stage, so a small file could fill the memory.
+        ("fitted/dict/stages/dict/scorer/dict/learned/dict/more_", [{"array": 2}] * 2),
+    ],
+)
+def test_an_edit_that_makes_no_sense_is_refused_on_loading(saved, place, value):
+    def change(data):
+        *parents, last = place.split("/")
+        reduce(getitem, parents, description := json.loads(data))[last] = value
+        return json.dumps(description)
+
+    rewrite(saved, "model.json", change)
+    with pytest.raises(vadframe.UserError, match="damaged"):
+        vadframe.load(saved)
+
+
+@pytest.mark.parametrize("nth", [0, 1, 2])
+@pytest.mark.parametrize("array", [np.empty(0), np.full(1, np.nan), np.ones(1, np.int8)])
+def test_a_calibration_that_makes_no_sense_is_refused_on_loading(saved, nth, array):
+    np.save(member := io.BytesIO(), array)
+    rewrite(saved, f"arrays/{nth}.npy", lambda _: member.getvalue())
+    with pytest.raises(vadframe.UserError, match="damaged"):
+        vadframe.load(saved)
+
+
+def test_a_compression_that_unpacks_without_a_limit_is_refused(saved):
+    rewrite(saved, "model.json", bytes, zipfile.ZIP_BZIP2)
+    with pytest.raises(vadframe.UserError, match="Deflate"):
         vadframe.load(saved)
 
 
