@@ -21,7 +21,7 @@ from vadframe.street import Street
 
 
 def plain_pooled_flow(frames: Bytes) -> Iterator[Floats]:
-    """For sides that are multiples of 4. The first two frames take the third's field."""
+    """For sides that are multiples of 4. The first a frame take the third's field."""
     for number, (earlier, later) in enumerate(zip(frames, frames[2:], strict=False)):
         flow = cv2.calcOpticalFlowFarneback(earlier, later, None, 0.5, 3, 15, 5, 5, 1.2, 0)
         means = cv2.resize(flow, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -95,7 +95,7 @@ def detector_row(name: str, work: str, one_frame: Callable[[Bytes], Any], **para
     import torch
 
     torch.set_num_threads(1)
-    rgb = Street(seconds=2, fps=1, events={"vehicle": -2}).frames
+    rgb = Street(seconds=1, fps=1, events={"vehicle": -2}).frames
     chunk = vadframe.Chunk.of(rgb[..., 0], rgb=rgb)
     detector = registry.find("detector", name).build(device="cpu", **params)
 
@@ -108,14 +108,14 @@ def detector_row(name: str, work: str, one_frame: Callable[[Bytes], Any], **para
     boxes = boxes.clip(0, [*chunk.shape[::-1]] * 2)
     gap = np.abs(boxes[:, None] - objects.boxes).max(axis=2).min(axis=1).max()
     note = f"{len(objects)} and {len(scores)} objects, boxes within {gap:.1g} px"
-    times = side_by_side(partial(detector.detect, chunk), peer, repeats=2)
-    return Row(f"`{name}`, {work}, two frames", "its library, frame by frame", *times, 1.5, note)
+    times = side_by_side(partial(detector.detect, chunk), peer, repeats=3)
+    return Row(f"`{name}`, {work}, a frame", "its library, frame by frame", *times, 1.5, note)
 
 
-def detr() -> Row:
+def detr(shorter: int) -> Row:
     from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-    name, size = "facebook/detr-resnet-50", {"shortest_edge": 400, "longest_edge": 666}
+    name, size = "facebook/detr-resnet-50", {"shortest_edge": shorter, "longest_edge": 1333}
     processor = AutoImageProcessor.from_pretrained(name, size=size)
     model = AutoModelForObjectDetection.from_pretrained(name)
 
@@ -123,7 +123,7 @@ def detr() -> Row:
         outputs = model(**processor(images=frame, return_tensors="pt"))
         return processor.post_process_object_detection(outputs, 0.8, [frame.shape[:2]])[0]
 
-    return detector_row("detr", "size 400", one_frame, size=400)
+    return detector_row("detr", f"size {shorter}", one_frame, size=shorter)
 
 
 def faster_rcnn() -> Row:
@@ -153,5 +153,5 @@ def rows() -> Iterator[Row]:
     if root := os.environ.get("VADFRAME_DATA"):
         yield files_to_metrics(Path(root, "UCSD_Anomaly_Dataset.v1p2/UCSDped2"))
     if find_spec("torch"):
-        yield detr()
+        yield from map(detr, (800, 400))
         yield faster_rcnn()

@@ -124,6 +124,7 @@ def test_threads_and_chunks_change_nothing_and_the_network_loads_once(small, mon
         )
 
     def detect(frames):
+        torch.get_num_threads()  # A thread's first call takes over the count that was set last.
         torch.set_num_threads(2)
         objects = detector(small, anchors=ANCHORS, confidence=0.1).detect(CHUNK.take(frames))
         assert torch.get_num_threads() == 2

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import vadframe
 from vadframe.street import Street
+from vadframe.testing import check_component
 
 
 def street(seed, **events):
@@ -53,3 +54,7 @@ def test_the_mean_flow_map_shows_dx_in_green_and_dy_in_blue():
     assert "dx in green and dy in blue" in model.draw(axes)
     colours = np.asarray(axes.images[0].get_array())
     np.testing.assert_allclose(colours[8, [7, 24], :3], [[0, 1, 0], [0, 0, 1]], atol=0.15)
+
+
+def test_a_map_that_does_not_adapt_conforms():
+    check_component("welford", {"adapt": False})

@@ -5,7 +5,9 @@ import pytest
 torch = pytest.importorskip("torch")
 torchvision = pytest.importorskip("torchvision")
 
-from vadframe_plugins.detector.speedups import Winograd, for_inference  # noqa: E402
+from vadframe_plugins.detector.roi_align import ChannelsLastRoiAlign  # noqa: E402
+from vadframe_plugins.detector.speedups import InPlaceBottleneck, for_inference  # noqa: E402
+from vadframe_plugins.detector.winograd import Winograd  # noqa: E402
 
 nn = torch.nn
 
@@ -33,7 +35,7 @@ def test_a_resnet_loses_its_norms_and_keeps_its_output():
     with torch.no_grad():
         expected = network(images)
     kinds = {type(module) for module in for_inference(network, "cpu").modules()}
-    assert Winograd in kinds
+    assert {Winograd, InPlaceBottleneck} <= kinds
     assert nn.BatchNorm2d not in kinds
     torch.testing.assert_close(network(images), expected, atol=1e-4, rtol=1e-4)
 
@@ -51,3 +53,14 @@ def test_a_norm_that_only_lies_beside_a_convolution_is_left_alone():
     torch.testing.assert_close(
         for_inference(copy.deepcopy(network), "cpu")(images), network(images)
     )
+
+
+@pytest.mark.parametrize("names", [["0", "1", "2", "3"], ["1"]])
+def test_roi_align_matches_torchvision(names):
+    torch.manual_seed(0)
+    features = {str(n): torch.randn(3, 5, 128 >> n, 160 >> n) for n in range(5)}
+    corners = torch.rand(200, 2) * 700 - 40  # Some lie partly or wholly outside.
+    boxes = torch.cat([corners, corners + 2 ** (torch.rand(200, 2) * 11 - 1)], dim=1)
+    given = features, list(boxes.split([150, 0, 50])), [(500, 640), (512, 600), (400, 400)]
+    pool = torchvision.ops.MultiScaleRoIAlign(names, (7, 3), 2)
+    torch.testing.assert_close(ChannelsLastRoiAlign(pool)(*given), pool(*given), atol=1e-4, rtol=0)

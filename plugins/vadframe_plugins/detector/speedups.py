@@ -8,31 +8,10 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-# F(4 × 4, 3 × 3) of Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks".
-_INPUT = [
-    [4, 0, -5, 0, 1, 0],
-    [0, -4, -4, 1, 1, 0],
-    [0, 4, -4, -1, 1, 0],
-    [0, -2, -1, 2, 1, 0],
-    [0, 2, -1, -2, 1, 0],
-    [0, 4, 0, -5, 0, 1],
-]
-_FILTER = [
-    [1 / 4, 0, 0],
-    [-1 / 6, -1 / 6, -1 / 6],
-    [-1 / 6, 1 / 6, -1 / 6],
-    [1 / 24, 1 / 12, 1 / 6],
-    [1 / 24, -1 / 12, 1 / 6],
-    [0, 0, 1],
-]
-_OUTPUT = [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
-_TILES_AT_ONCE = 256
-"""Enough for an efficient matrix product, and few enough to stay in the CPU's cache."""
-_FEWEST_CHANNELS = 128
-"""With fewer, the transforms cost what the shorter product saves."""
+from vadframe_plugins.detector.roi_align import ChannelsLastRoiAlign
+from vadframe_plugins.detector.winograd import Winograd
 
 
-@torch.no_grad()
 def for_inference(network: nn.Module, device: str) -> nn.Module:
     """Change the network in place, and move it to the device. It can no longer be trained."""
     network.eval().requires_grad_(False)
@@ -40,10 +19,11 @@ def for_inference(network: nn.Module, device: str) -> nn.Module:
         _fold_batch_norms(parent)
     network.to(device, memory_format=torch.channels_last)
     if device == "cpu":
-        for parent in list(network.modules()):
-            for name, child in list(parent.named_children()):
-                if Winograd.suits(child):
-                    setattr(parent, name, Winograd(child))
+        for rewrite in (Winograd, InPlaceBottleneck, ChannelsLastRoiAlign):
+            for parent in list(network.modules()):
+                for name, child in list(parent.named_children()):
+                    if rewrite.suits(child):
+                        setattr(parent, name, rewrite(child))
     return network
 
 
@@ -64,44 +44,28 @@ def _fold_batch_norms(parent: nn.Module) -> None:
             setattr(parent, second, nn.Identity())
 
 
-class Winograd(nn.Module):
-    """A 3 × 3 convolution with a quarter of the multiplications, on tiles of 4 × 4 outputs."""
+class InPlaceBottleneck(nn.Module):
+    """A ResNet block that adds into its shortcut, which saves two passes over its widest array."""
 
     @staticmethod
-    def suits(conv: nn.Module) -> bool:
-        return (
-            type(conv) is nn.Conv2d
-            and conv.kernel_size == (3, 3)
-            and conv.stride == conv.padding == conv.dilation == (1, 1)
-            and (conv.groups, conv.padding_mode) == (1, "zeros")
-            and min(conv.in_channels, conv.out_channels) >= _FEWEST_CHANNELS
+    def suits(block: nn.Module) -> bool:
+        """torchvision's and timm's, if nothing is left but the convolutions and ReLUs."""
+        known = ("torchvision.models.resnet.Bottleneck", "timm.models.resnet.Bottleneck")
+        return f"{type(block).__module__}.{type(block).__name__}" in known and all(
+            name in ("conv1", "conv2", "conv3", "downsample")
+            or type(part) in (nn.ReLU, nn.Identity)
+            for name, part in block.named_children()
         )
 
-    def __init__(self, conv: nn.Conv2d) -> None:
+    def __init__(self, block: nn.Module) -> None:
         super().__init__()
-        self.into, spread, self.back = (
-            torch.kron(matrix, matrix)
-            for matrix in (torch.tensor(m, dtype=torch.float32) for m in (_INPUT, _FILTER, _OUTPUT))
-        )
-        taps = conv.weight.permute(2, 3, 1, 0).reshape(9, -1)
-        self.filters = (spread @ taps).view(36, conv.in_channels, conv.out_channels)
-        self.bias = torch.zeros(conv.out_channels) if conv.bias is None else conv.bias
+        self.block = block
 
     def forward(self, images: Tensor) -> Tensor:
-        count, channels, height, width = images.shape
-        rows, columns = -(-height // 4), -(-width // 4)
-        margins = 0, 0, 1, 4 * columns - width + 1, 1, 4 * rows - height + 1
-        padded = nn.functional.pad(images.permute(0, 2, 3, 1), margins)
-        tiles = padded.unfold(1, 6, 4).unfold(2, 6, 4).permute(4, 5, 0, 1, 2, 3)
-        result = images.new_empty(count, rows, 4, columns, 4, len(self.bias))
-        band = min(rows, max(1, _TILES_AT_ONCE // columns))
-        stack = max(1, _TILES_AT_ONCE // (band * columns))
-        for image in range(0, count, stack):
-            for row in range(0, rows, band):
-                part = tiles[:, :, image : image + stack, row : row + band]
-                spectra = (self.into @ part.reshape(36, -1)).view(36, -1, channels)
-                outputs = self.back @ torch.bmm(spectra, self.filters).view(36, -1)
-                outputs = outputs.view(4, 4, *part.shape[2:5], -1).permute(2, 3, 0, 4, 1, 5)
-                torch.add(outputs, self.bias, out=result[image : image + stack, row : row + band])
-        whole = result.view(count, 4 * rows, 4 * columns, len(self.bias))
-        return whole[:, :height, :width].contiguous().permute(0, 3, 1, 2)
+        block = self.block
+        narrow = block.conv2(block.conv1(images).relu_()).relu_().permute(0, 2, 3, 1)
+        # Only a stage's output is read elsewhere, and the block after it has a `downsample`.
+        shortcut = images if block.downsample is None else block.downsample(images)
+        wide = shortcut.permute(0, 2, 3, 1).contiguous()
+        wide.flatten(0, 2).addmm_(narrow.flatten(0, 2), block.conv3.weight.flatten(1).T)
+        return wide.add_(block.conv3.bias).relu_().permute(0, 3, 1, 2)
