@@ -27,10 +27,11 @@ def named(name: str) -> list[Entry]:
     entries = everything()
     found = [
         e for e in entries if name in (e.component.name, f"{e.distribution}:{e.component.name}")
-    ]
+    ] or [entry for entry in entries if entry.kind == name]
     if not found:
-        known = {entry.component.name for entry in entries}
-        raise UserError(f"there is no component named '{name}'. {suggest(name, known)}")
+        hint = suggest(name, {*KINDS, *(entry.component.name for entry in entries)})
+        hint = hint if hint.endswith("?") else "`vadframe plugins` lists them."
+        raise UserError(f"there is no component named '{name}'. {hint}")
     return found
 
 

@@ -76,7 +76,12 @@ class Entry:
     def construct(self, params: Params) -> Any:
         target = self.load()
         try:
-            return target(params) if inspect.signature(target).parameters else target()
+            if _takes_params(target):
+                return target(params)
+            stage = target()
+            if type(params).model_fields:
+                stage.params = params
+            return stage
         except UserError as error:
             raise PluginError(f"{self}: {error}") from error
         except Exception as error:
@@ -154,13 +159,28 @@ def find(kind: Kind, name: str) -> Entry:
     ]
     if len(found) > 1:
         choices = " or ".join(f"'{entry.distribution}:{short}'" for entry in found)
-        raise UserError(f"several plugins have a {kind} named '{short}'. Write {choices}.")
+        raise UserError(f"several plugins have a {noun(kind)} named '{short}'. Write {choices}.")
     if not found:
-        hint = suggest(short, {entry.component.name for entry in entries})
+        hint = _hint(kind, short)
         for plugin in broken_plugins():
             hint += f" The plugin {plugin.distribution} failed to load: {plugin.error}"
-        raise UserError(f"there is no {kind} named '{name}'. {hint}")
+        raise UserError(f"there is no {noun(kind)} named '{name}'. {hint}")
     return found[0]
+
+
+def noun(kind: str) -> str:
+    """What one component of a kind is called in a sentence."""
+    return "feature" if kind == "features" else kind
+
+
+def _hint(kind: Kind, name: str) -> str:
+    if kind == "features" and "," in name:
+        return f"Write several as a list: [{name}]."
+    hint = suggest(snake_case(name), {entry.component.name for entry in components(kind)})
+    for other in KINDS:
+        if other != kind and any(entry.component.name == name for entry in components(other)):
+            return f"That is a {noun(other)}. {hint}"
+    return hint
 
 
 @cache
@@ -201,6 +221,12 @@ def _check(component: Component) -> Component:
     if not (isinstance(component.params, type) and issubclass(component.params, Params)):
         raise UserError(f"the params of '{component.name}' must subclass vadframe.Params")
     return component
+
+
+def _takes_params(target: type) -> bool:
+    """Not so for `__init__(self, blur=False)`, which would take them for its own setting."""
+    first = next(iter(inspect.signature(target).parameters.values()), None)
+    return first is not None and (first.default is first.empty or first.name == "params")
 
 
 def _normal(distribution: str) -> str:

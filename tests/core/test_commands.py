@@ -86,6 +86,12 @@ def test_a_mistake_gets_one_message_and_no_output(
     assert not (tmp_path / "new").exists()
 
 
+def test_fit_refuses_to_learn_a_data_sets_test_footage(cli, recipe, street, tmp_path):
+    done = cli("fit", recipe, street, "--out", tmp_path / "m.vad")
+    assert (done.code, f"Give {street / 'train'}." in done.err) == (2, True)
+    assert not (tmp_path / "m.vad").exists()
+
+
 def test_debug_gives_a_plugins_traceback(cli, recipe, street, tmp_path):
     @vadframe.register
     class Clumsy:
@@ -110,7 +116,9 @@ def test_debug_gives_a_plugins_traceback(cli, recipe, street, tmp_path):
 def test_looking_up_components(cli):
     assert "components: " in cli("plugins", "global_gmm").out
     assert "Did you mean 'welford'" in cli("plugins", "wellford").err
+    assert "top_k (scorer)" in cli("plugins", "scorer").out
     assert "thesis-d1" in cli("recipes").out
+    assert cli("recipes", "--set", "flow=dis").code == 2
     assert yaml.safe_load(cli("recipes", "aad-motion").out)["flow"]["lag"] == 2
 
 

@@ -70,7 +70,16 @@ def test_a_recipe_as_people_save_it(load, saved):
         (BASE + "scorer: [max\n", r"line 8: not valid YAML"),
         (BASE + "scorer: !!python/object/apply:os.getcwd []\n", r"line 7: .*YAML tag"),
         (BASE + "scorer: os:getcwd\n", r"no scorer named"),
-        (BASE + "branches: {a: null}\n", r"line 7: branches: none is left"),
+        (BASE + "branches: {}\n", r"line 7: branches: none is left"),
+        (BASE + "branches:\n  a:\n  b: {}\n", r"line 8: branches.a: .*write 'a: {}'"),
+        ("extends: aad\nbranches: {object: null}", r"line 2: branches.object: .*no such branch"),
+        (BASE + "components: 3\n", r"line 7: .*mean 'model: {components: ...}'"),
+        (BASE + "alarm.rate: 0.1\n", r"line 7: .*mean 'alarm: {rate: ...}'"),
+        (BASE + "input: {crop: [0, 0, 9]}\n", r"input.crop: has too few items \(got"),
+        (BASE + "input: {crop: 9}\n", r"input.crop: should be a list"),
+        (BASE.replace("d2", "d1, d2"), r"no feature named .*list: \[d1, d2\]"),
+        (BASE.replace("d2", "welford"), r"no feature named 'welford'. That is a model"),
+        (BASE.replace("d2", "D2"), r"Did you mean 'd2'"),
         (BASE + "branches: {time: {}}\n", r"branch's name"),
         ("extends: mine.yaml\n", r"line 1: extends: .*cycle: mine.yaml -> mine.yaml"),
         ("extends: thesis-d3\n", r"line 1: extends: .*Did you mean 'thesis-d"),
@@ -111,6 +120,8 @@ def test_overrides(load):
     assert recipe["flow"]["lag"] == 1
     with pytest.raises(UserError, match=r"--set model.kk=1: model.kk"):
         load(BASE, "model.kk=1")
+    with pytest.raises(UserError, match=r"Did you mean 'input.width'"):
+        load(BASE, "width=120")
     with pytest.raises(UserError, match="KEY=VALUE"):
         load(BASE, "model")
 
@@ -125,6 +136,14 @@ def test_branches_inherit_and_can_be_removed(load):
         load(text, "branches.c=null")
     with pytest.raises(UserError, match=r"every branch has its own. Set branches.b.features"):
         load(text, "branches.a=null", "features=position")
+
+
+def test_a_slip_in_a_branchs_name_does_not_add_a_branch(load):
+    with pytest.raises(UserError, match=r"no branch 'object'. Did you mean 'objects'"):
+        load("extends: aad", "branches.object.weight=2")
+    added = load("extends: aad", "branches.speed.features=flow_speed", "branches.object={}")
+    assert list(added["branches"]) == ["motion", "objects", "speed", "object"]
+    assert list(load("extends: aad\nbranches: {objects: null}")["branches"]) == ["motion"]
 
 
 def test_paths_start_at_the_recipe_that_names_them(load, tmp_path, monkeypatch):

@@ -23,7 +23,8 @@ def test_the_demo_runs_again_but_spares_another_result(cli, tmp_path):
     assert vadframe.load_result(tmp_path).rows[0].metrics["frame_auc"] > 0.8
 
     (tmp_path / "report.html").unlink()
-    assert cli("demo", "--out", tmp_path).code == 0
+    assert cli("demo", "--out", tmp_path, "--set", "scorer.k=7").code == 0
+    assert vadframe.load_result(tmp_path).rows[0].runs[0].method().recipe.scorer.params.k == 7
     assert (tmp_path / "report.html").exists()
 
     mine = shutil.copytree(tmp_path / demo.SCENE, tmp_path / "mine")

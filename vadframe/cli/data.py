@@ -21,9 +21,10 @@ app = typer.Typer(help="Download data sets, and see what one holds.", no_args_is
 
 @app.command()
 def fetch(
-    name: Annotated[str, typer.Argument(help="ucsd, umn or avenue.", show_default=False)],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="ucsd, umn or avenue.")],
     out: Annotated[
-        Path | None, typer.Option(help="The folder to make.", show_default="data/NAME")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder to make.", show_default="data/NAME"),
     ] = None,
 ) -> None:
     """Download a public data set from its authors, check it and unpack it."""
@@ -49,7 +50,7 @@ def fetch(
 
 @app.command()
 def info(
-    data: Annotated[Path, typer.Argument(help="The data set's folder.", show_default=False)],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="The data set's folder.")],
     clips: Annotated[bool, typer.Option("--clips", help="List each clip and its labels.")] = False,
     fps: Fps = None,
 ) -> None:

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 Videos = Annotated[
     list[Path],
-    Argument(metavar="VIDEO...", help="Videos, folders of frames, or folders of either."),
+    Argument(metavar="VIDEO", help="Videos, folders of frames, or folders of either."),
 ]
 _LISTED_EVENTS = 20
 
@@ -35,7 +35,9 @@ def fit(
     import zipfile
 
     from vadframe.files import check_writable
+    from vadframe.video.listing import refuse_data_sets
 
+    refuse_data_sets(videos)
     if out.exists() and not (out.is_file() and (out.suffix == ".vad" or zipfile.is_zipfile(out))):
         raise UserError(
             f"{out} exists, and is not a model. Give --out a new file, as in lobby.vad."
@@ -86,6 +88,8 @@ def score(
     events = [(result.clip, event) for result in results for event in result.events]
     for clip, event in events[:_LISTED_EVENTS]:
         print(f"{clip}  {_clock(event.start_time)} to {_clock(event.end_time)}  {event.why}")
+    if len(events) > _LISTED_EVENTS:
+        print(f"... and {len(events) - _LISTED_EVENTS:,} more")
     if results:
         frames = sum(len(result.scores) for result in results)
         print(f"Clips: {len(results):,}. Frames: {frames:,}. Events: {len(events):,}. See {out}")

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from vadframe.cli.options import Set
+from vadframe.errors import UserError
 
 app = typer.Typer()
 plugin_app = typer.Typer(help="Start a plugin package.", no_args_is_help=True)
@@ -16,7 +17,10 @@ plugin_app = typer.Typer(help="Start a plugin package.", no_args_is_help=True)
 @app.command()
 def plugins(
     name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="Show this component's parameters and origin.")
+        str | None,
+        Argument(
+            metavar="[NAME]", help="A component, to see its parameters and origin, or a stage."
+        ),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     markdown: Annotated[bool, Option("--markdown", help="Print a reference page.")] = False,
@@ -46,6 +50,8 @@ def recipes(
     """List the installed recipes."""
     from vadframe import catalogue
 
+    if overrides and not name:
+        raise UserError("--set needs a recipe, as in: vadframe recipes thesis-d2 --set flow=dis")
     if schema:
         from vadframe.recipe.schema import recipe_schema
 
@@ -56,7 +62,7 @@ def recipes(
         from vadframe.recipe import load_recipe
 
         resolved = load_recipe(name, overrides).to_dict()
-        print(yaml.safe_dump(resolved, sort_keys=False, allow_unicode=True), end="")
+        print(yaml.safe_dump(resolved, sort_keys=False, allow_unicode=True, width=200), end="")
     else:
         print(catalogue.recipe_listing())
 
@@ -65,7 +71,12 @@ def recipes(
 def new(
     name: Annotated[str, Argument(metavar="NAME", help="The package's name, such as my-feature.")],
     stage: Annotated[
-        str, Option(help="flow, detector, partition, features, model, scorer, dataset or metric.")
+        str,
+        Option(
+            "--stage",
+            metavar="STAGE",
+            help="flow, detector, partition, features, model, scorer, dataset or metric.",
+        ),
     ] = "features",
 ) -> None:
     """Write ./NAME: a package with a working component, a recipe and tests."""

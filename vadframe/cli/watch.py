@@ -51,6 +51,9 @@ def watch(
     overrides: Set = None,
     fps: Fps = None,
     jobs: Jobs = None,
+    _no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Always so: watch uses no cache.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Score live video. Prints a JSON line when an event starts, and another when it ends."""

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from vadframe import registry
-from vadframe.errors import UserError
+from vadframe.errors import UserError, suggest
 from vadframe.recipe.nodes import MAX_DEPTH, Node, Origin, parse_yaml, read_yaml
 from vadframe.recipe.resolving import merge, resolve, spelt_out
 from vadframe.recipe.settings import Recipe
@@ -28,9 +28,11 @@ def load_recipe(
         name, source = name or source.name, source.to_dict()
     if isinstance(source, Mapping):
         tree = _extended(Node.of(source, Origin(name or "the recipe", Path.cwd())), ())
-    else:
+    elif isinstance(source, str | os.PathLike):
         found, path = _locate(os.fspath(source), Path())
         name, tree = name or found, _read(path, ())
+    else:
+        raise UserError(f"a recipe is a name, a YAML file or a dict, not {source!r:.80}")
     for key, value in changes:
         tree = _with(tree, key.split("."), value, key)
     return resolve(tree, name or "custom")
@@ -59,6 +61,7 @@ def _extended(tree: Node, chain: tuple[Path, ...]) -> Node:
         raise tree.error("", "a recipe is a mapping, with lines such as 'flow: robust'")
     entries = dict(tree.value)
     if (parent := entries.pop("extends", None)) is None:
+        _check_removals(None, tree)
         return tree
     if not isinstance(parent.value, str):
         raise parent.error("extends", "expected the name or the path of one recipe")
@@ -71,7 +74,21 @@ def _extended(tree: Node, chain: tuple[Path, ...]) -> Node:
         raise parent.error("extends", f"the recipes form a cycle: {cycle}")
     if len(chain) > MAX_DEPTH:
         raise parent.error("extends", f"more than {MAX_DEPTH} recipes extend one another")
-    return merge(_read(path, chain), Node(entries, tree.origin))
+    base = _read(path, chain)
+    _check_removals(base, tree)
+    return merge(base, Node(entries, tree.origin))
+
+
+def _check_removals(base: Node | None, over: Node) -> None:
+    """A branch written as `name:` and nothing more is null, and would vanish without a word."""
+    inherited = spelt_out(spelt_out(base).get("branches"))
+    for name, branch in spelt_out(over.value.get("branches")).items():
+        if branch.value is None and name not in inherited:
+            raise branch.error(
+                f"branches.{name}",
+                "an empty value removes a branch, but there is no such branch to remove. "
+                f"For one with no changes, write '{name}: {{}}'.",
+            )
 
 
 def _changes(overrides: Overrides) -> Iterable[tuple[str, Node]]:
@@ -103,8 +120,21 @@ def _with(tree: Node | None, path: list[str], value: Node, key: str) -> Node:
     entries = spelt_out(tree)
     if step == "use" and not rest:
         return merge(tree, Node({"use": value}, value.origin))
-    if key == f"branches.{step}" and value.value is None and step not in entries:
-        raise value.error(key, f"there is no such branch to remove among: {', '.join(entries)}")
+    if key == ".".join(("branches", *path)) and step not in entries:
+        _check_new_branch(step, entries, value, key, whole=not rest)
     # The changed stage takes the override's origin, so that one with no effect can be refused.
     origin = tree.origin if tree and len(path) == key.count(".") + 1 else value.origin
     return Node(entries | {step: _with(entries.get(step), rest, value, key)}, origin)
+
+
+def _check_new_branch(
+    name: str, branches: Collection[str], value: Node, key: str, whole: bool
+) -> None:
+    """An override may add a branch, but not through a slip in the name of another."""
+    hint = suggest(name, branches)
+    if whole and value.value is None:
+        raise value.error(key, f"there is no such branch to remove. {hint}")
+    if not whole and hint.endswith("?"):
+        raise value.error(
+            key, f"there is no branch '{name}'. {hint} To add one, set branches.{name}={{...}}."
+        )

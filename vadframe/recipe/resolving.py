@@ -61,6 +61,7 @@ def marked(params: type[Params], marker: type[Marker]) -> dict[str, Marker]:
 
 
 def resolve(tree: Node, name: str) -> Recipe:
+    _check_places(tree)
     given = _entries(tree, "", KEYS)
     if "extends" in given:
         raise given["extends"].error("extends", "this can be given only in the recipe itself")
@@ -83,6 +84,27 @@ def choose(kind: Kind, written: object, params: Mapping[str, Any] | None = None)
     origin = Origin(f"the {kind}", Path.cwd())
     node = Node.of(written, origin)
     return _choice(kind, merge(node, Node.of(params, origin)) if params else node, "")
+
+
+def _check_places(tree: Node) -> None:
+    """Say where a parameter belongs that was written at the top, as in `--set width=120`."""
+    owners: dict[str, type[Params]] = {"input": Input, "alarm": Alarm}
+    for name, node in tree.value.items():
+        if name in KEYS:
+            continue
+        for kind in STAGE_KINDS:
+            use = spelt_out(tree.value.get(kind)).get("use")
+            for entry in registry.components(cast(Kind, kind)):
+                if use and use.value == entry.component.name:
+                    owners[kind] = entry.component.params
+        short = name.rpartition(".")[2]
+        places = [
+            f"'{owner}.{short}'" if node.origin.is_override else f"'{owner}: {{{short}: ...}}'"
+            for owner, params in owners.items()
+            if short in params.model_fields
+        ]
+        if places:
+            raise node.error(name, f"unknown key. Did you mean {' or '.join(places)}?")
 
 
 def _entries(node: Node, key: str, known: Collection[str] | None) -> dict[str, Node]:
@@ -141,7 +163,11 @@ def _choice(kind: Kind, node: Node, key: str) -> Choice:
     entries = spelt_out(node)
     use = entries.pop("use", None)
     if use is None or not isinstance(use.value, str):
-        raise node.error(key, f"expected the name of a {kind}, or {{use: NAME, parameter: value}}")
+        raise node.error(
+            key,
+            f"expected the name of a {registry.noun(kind)}, or {{use: NAME, parameter: value}} "
+            f"(got {node.plain()!r:.80})",
+        )
     try:
         entry = registry.find(kind, use.value)
     except UserError as error:
@@ -182,12 +208,24 @@ def _validate(
             f"{unknown}. {suggest(name, known)}" if known else f"{unknown}: {first['loc'][-1]}"
         )
     else:
-        reasons = dict.fromkeys(p["msg"] for p in problems if p["loc"][:1] == first["loc"][:1])
-        message = "; or ".join(r.removeprefix("Value error, ") for r in reasons)
-        message = message.replace("Input should", "should").replace("Field required", "is required")
+        reasons = dict.fromkeys(_reason(p) for p in problems if p["loc"][:1] == first["loc"][:1])
+        message = "; or ".join(reasons)
         if name in values:
             message += f" (got {values[name]!r:.80})"
     raise entries.get(name, owner).error(_join(key, name), message)
+
+
+def _reason(problem: Mapping[str, Any]) -> str:
+    """Pydantic's complaint, in the terms of YAML."""
+    if problem["type"] in ("tuple_type", "list_type"):
+        return "should be a list in square brackets"
+    if problem["type"] == "missing":
+        place = problem["loc"][-1]
+        if isinstance(place, int):
+            return "has too few items"
+        return f"lacks '{place}'" if len(problem["loc"]) > 1 else "is required"
+    message: str = problem["msg"].removeprefix("Value error, ").split(", unable to parse")[0]
+    return message.replace("Input should", "should").replace("Tuple should", "should")
 
 
 def _anchored(value: Any, folder: Path) -> Any:

@@ -79,6 +79,7 @@ def write_plugin(folder: Path, stage: str) -> str:
         "module": module,
         "Class": "My" * (module in _IMPORTED) + module.title().replace("_", ""),
         "stage": stage,
+        "noun": registry.noun(stage),
         "summary": starter.summary,
         "parameter": starter.parameter,
         "recipe": Template(starter.recipe).substitute(name=f'"{name}"'),
@@ -101,10 +102,11 @@ def write_plugin(folder: Path, stage: str) -> str:
         draft.rename(folder)
     place = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     return (
-        f"Wrote {folder}. The {stage} is in {folder / 'src' / module / 'component.py'}. Next:\n"
+        f"Wrote {folder}. Its code is in {folder / 'src' / module / 'component.py'}. Next:\n"
         f"  pip install -e {place} pytest\n"
         f"  pytest {place}\n"
-        f"  vadframe compare thesis-d2 {name} --data DATA --out results"
+        f"  vadframe compare thesis-d2 {name} --data DATA --out results\n"
+        "DATA is a data set's folder. `vadframe demo` leaves one in vadframe-demo/generated/street."
     )
 
 

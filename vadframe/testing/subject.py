@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
@@ -71,6 +72,10 @@ class Subject:
         with ExitStack() as stack:
             for role, neighbour in _NEIGHBOURS.items():
                 stack.enter_context(registry.registered(neighbour, f"conformance_{role}"))
+            # The suite's footage is short or motionless on purpose, which is no news to its user.
+            logger = logging.getLogger("vadframe")
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
             if self._class:
                 stack.enter_context(registry.registered(self._class, self.name))
             yield

@@ -18,6 +18,7 @@ VIDEO_SUFFIXES = (
     *(".h264", ".264", ".h265", ".265", ".hevc"),
 )
 _LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
+_SPLIT = re.compile(r"(train|test)(ing)?(_videos)?", re.IGNORECASE)
 _DIGITS = re.compile(r"([0-9]+)")
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -42,6 +43,20 @@ def list_sources(paths: Paths) -> list[Source]:
             found.setdefault(os.path.abspath(each), each)  # noqa: PTH100
     names = _distinct_names([Path(absolute) for absolute in found])
     return [Source(*pair) for pair in zip(names, found.values(), strict=True)]
+
+
+def refuse_data_sets(paths: Iterable[str | os.PathLike[str]]) -> None:
+    """Fitting on a whole data set would learn its anomalies, and its masks, as normal."""
+    for path in map(Path, paths):
+        inner = path.glob("*/") if path.is_dir() else ()
+        splits = {
+            found[1].lower(): each for each in inner if (found := _SPLIT.fullmatch(each.name))
+        }
+        if len(splits) == 2:
+            raise UserError(
+                f"{path} holds test footage too, which must not be learned as normal. "
+                f"Give {splits['train']}."
+            )
 
 
 def plain_name(path: Path) -> str:
