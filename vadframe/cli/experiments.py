@@ -16,13 +16,15 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Recipe = Annotated[str, Argument(help="A recipe's name or file.")]
-Data = Annotated[Path, Argument(help="A data set's folder.")]
+Recipe = Annotated[str, Argument(metavar="RECIPE", help="A recipe's name or file.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A data set's folder.")]
 Out = Annotated[
     Path | None,
     Option(metavar="DIR", help="Folder for the results.", show_default="only print the table"),
 ]
-Seeds = Annotated[int, Option(min=1, help="How many seeds to average over, counting from --seed.")]
+Seeds = Annotated[
+    int, Option(min=1, metavar="N", help="How many seeds to average over, counting from --seed.")
+]
 Pad = Annotated[
     Literal["start", "end", "both"] | None,
     Option(help="Where clips lack another tool's scores, repeat the nearest one."),
@@ -66,9 +68,14 @@ def run(
 @app.command()
 def compare(
     methods: Annotated[
-        list[str], Argument(help="Recipes, other tools' scores and finished result folders.")
+        list[str],
+        Argument(
+            metavar="METHOD...", help="Recipes, other tools' scores and finished result folders."
+        ),
     ],
-    data: Annotated[list[Path] | None, Option(help="A data set's folder. Repeatable.")] = None,
+    data: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="A data set's folder. Repeatable.")
+    ] = None,
     out: Out = None,
     set: Set = None,
     seed: Seed = 0,
@@ -83,7 +90,7 @@ def compare(
     no_report: NoReport = False,
     force: Force = False,
 ) -> None:
-    """Measure several methods side by side, with their differences from the first."""
+    """Measure several methods side by side."""
     options = _options(locals(), seed=seed, seeds=seeds, pad=pad, invert=invert)
     _show(vadframe.compare(methods, data or (), out, set=set or (), **options))
 
@@ -91,7 +98,7 @@ def compare(
 @app.command()
 def sweep(
     recipe: Recipe,
-    data: Annotated[list[Path], Option(help="A data set's folder. Repeatable.")],
+    data: Annotated[list[Path], Option(metavar="DIR", help="A data set's folder. Repeatable.")],
     grid: Annotated[
         list[str], Option(metavar="KEY=LIST", help="A recipe key and its values. Repeatable.")
     ],
@@ -120,13 +127,14 @@ def sweep(
 @app.command()
 def evaluate(
     scores: Annotated[
-        Path, Argument(help="A CSV of clip, frame and score, or a folder with a .npy file a clip.")
+        Path,
+        Argument(metavar="SCORES", help="A CSV of clip, frame and score, or a folder of .npy."),
     ],
     data: Data,
     out: Out = None,
     pad: Pad = None,
     invert: Invert = False,
-    name: Annotated[str | None, Option(help="The method's name in tables.")] = None,
+    name: Annotated[str | None, Option(metavar="TEXT", help="The method's name in tables.")] = None,
     fps: Fps = None,
     jobs: Jobs = None,
     no_report: NoReport = False,
@@ -139,8 +147,10 @@ def evaluate(
 
 @app.command()
 def rerun(
-    folder: Annotated[Path, Argument(help="A finished run, comparison or sweep.")],
-    data: Annotated[list[Path] | None, Option(help="Where a data set is now. Repeatable.")] = None,
+    folder: Annotated[Path, Argument(metavar="DIR", help="A finished run, comparison or sweep.")],
+    data: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="Where a data set is now. Repeatable.")
+    ] = None,
     out: Out = None,
     set: Set = None,
     jobs: Jobs = None,

@@ -76,8 +76,13 @@ def _read(
     typed = None
     if isinstance(method, str | os.PathLike) and not _is_recipe_name(method):
         path, typed = Path(method), os.fspath(method)
-        if path.is_dir() and (store.record_path(path) or not any(path.glob("*.npy"))):
+        if store.record_path(path):
             method = store.load_result(path)
+        elif path.is_dir() and not any(path.glob("*.npy")):
+            raise UserError(
+                f"{path} holds no finished result and no .npy scores. "
+                "If it is a data set, put --data before it."
+            )
         elif path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".txt", ".npy"):
             scores = ScoresFile(path, pad, invert)
             yield Contender(scores.name, typed, scores)
