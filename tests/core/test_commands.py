@@ -122,6 +122,11 @@ def test_looking_up_components(cli):
     assert yaml.safe_load(cli("recipes", "aad-motion").out)["flow"]["lag"] == 2
 
 
+def test_output_survives_an_encoding_that_lacks_its_letters(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert rb"Tom\xe9" in subprocess.check_output([sys.executable, "-m", "vadframe", "recipes"])
+
+
 def test_listing_imports_no_numerical_library():
     script = (
         "import atexit, sys; from vadframe.cli.main import main; sys.argv[1:] = ['plugins'];"

@@ -77,6 +77,14 @@ def test_a_faulty_row_is_named_with_its_cause(folder, row, message):
         labelled(folder, f"{HEADER}007,1,2\n{row}\n")
 
 
+@pytest.mark.parametrize(("column", "yes", "no"), [("Label", "van", "Normal"), ("anomaly", 1, 0)])
+def test_a_row_that_another_column_calls_normal_is_not_an_anomaly(folder, column, yes, no):
+    rows = f"clip,start,end,{column},kind\n007,1,2,{yes}\ngate,0,9,{no}"
+    with pytest.raises(UserError, match=f"line 3: {column.lower()} is '{no}'.*'kind'"):
+        labelled(folder, rows)
+    assert anomalous(labelled(folder, rows + ",normal")) == CLEAN | {"007": [1, 2], "gate": []}
+
+
 def test_kinds_cut_training_footage_and_leave_it_out_of_evaluation(folder):
     rows = "007,0,9,train\n007,4,5,ignore\n007,12,13\nmonday,15,19,ignore\ntrain/gate,,,ignore"
     dataset = labelled(folder, HEADER + rows)
@@ -117,9 +125,10 @@ def test_folders_of_frames_clashing_names_and_masks(stills):
         labelled(stills, HEADER + "cam,1,2")
 
 
-def test_labels_under_another_name_are_not_passed_over(stills):
-    (stills / "labels.xlsx").touch()
-    with pytest.raises(UserError, match=r"labels\.xlsx is not read"):
+@pytest.mark.parametrize("name", ["labels.xlsx", "Test/labels.csv"])
+def test_labels_under_another_name_are_not_passed_over(stills, name):
+    (stills / name).touch()
+    with pytest.raises(UserError, match=f"{name} is not read"):
         open_dataset(stills)
 
 

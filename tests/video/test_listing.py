@@ -27,6 +27,12 @@ def test_videos_and_frame_folders_are_found_in_natural_order(tmp_path):
     ]
 
 
+def test_results_beside_the_footage_are_not_footage(tmp_path):
+    touch(tmp_path, "cam.mp4", "out/cam.overlay.mp4", "run/report.html", "run/figures/cam-1.png")
+    assert listed(tmp_path) == [("cam", "cam.mp4")]
+    assert listed(tmp_path, tmp_path / "out/cam.overlay.mp4")[0][0] == "cam.overlay"
+
+
 def test_only_clashing_names_become_paths(tmp_path):
     touch(tmp_path, "a/cam.mp4", "b/cam/1.png", "b/door.mp4", "c/x.avi", "c/x.mp4")
     assert [name for name, _ in listed(tmp_path)] == [

@@ -1,5 +1,6 @@
 """The `vadframe` command, and how its errors are shown."""
 
+import io
 import logging
 import os
 import sys
@@ -51,6 +52,8 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     # The engine holds BLAS to one thread, so starting its pool would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack σ, or a clip's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     try:
         app(arguments, prog_name="vadframe")

@@ -100,6 +100,10 @@ def _walk(folder: Path, above: frozenset[Path]) -> list[Path]:
             is_folder = {e.name: e.is_dir() for e in scan if not e.name.startswith(_LITTER)}
     except OSError:
         return [folder]
+    # Results are often written beside the footage, and their pictures are not more of it.
+    is_folder = {n: is_dir for n, is_dir in is_folder.items() if not n.endswith(".overlay.mp4")}
+    if "report.html" in is_folder:
+        is_folder.pop("figures", None)
     inner = [n for n, is_dir in is_folder.items() if is_dir or n.lower().endswith(VIDEO_SUFFIXES)]
     found: list[Path] = []
     for name in sorted(inner, key=natural_key):

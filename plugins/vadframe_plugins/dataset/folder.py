@@ -37,7 +37,7 @@ class Folder(Stage):
             cut = [part for clip in test for part in _runs(clip, marks[clip].for_fitting)]
             train = whole + cut
             truth = {clip.name: _truth(clip, marks[clip], parts.get("masks")) for clip in test}
-        elif unread := [path for name, path in parts.items() if _LIKE_LABELS.match(name)]:
+        elif unread := _misplaced_labels(parts):
             raise UserError(
                 f"{unread[0]} is not read. Save the labels as {folder / 'labels.csv'}, "
                 "or move it away to go on without labels."
@@ -48,6 +48,11 @@ class Folder(Stage):
 
 def _parts(folder: Path) -> dict[str, Path]:
     return {path.name.casefold(): path for path in sorted(folder.iterdir())}
+
+
+def _misplaced_labels(parts: dict[str, Path]) -> list[Path]:
+    beside = [path for name, path in parts.items() if _LIKE_LABELS.match(name)]
+    return beside + sorted(parts["test"].glob("[Ll]abels.*"))
 
 
 def _truth(clip: Clip, marks: Marks, masks_folder: Path | None) -> Truth:

@@ -13,6 +13,8 @@ from vadframe.arrays import Bools, Floats
 
 KINDS = ("anomaly", "ignore", "train", "normal")
 _SYNONYMS = {"": "anomaly", "anomalous": "anomaly", "event": "anomaly", "training": "train"}
+_LIKE_KIND = ("label", "class", "type", "category", "anomaly", "anomalous", "abnormal")
+_NOT_ANOMALOUS = ("normal", "0", "no", "false", "ignore", "train")
 _FRAME = re.compile(r"([0-9]{1,12})(?:[.,]00?)?")
 _CLOCK = re.compile(r"[0-9]{1,6}(?::[0-5][0-9]){1,2}(?:[.,][0-9]+)?")
 _SECONDS = re.compile(r"[0-9]{1,9}(?:[.,][0-9]+)? ?s|0")
@@ -34,16 +36,18 @@ class Marks(NamedTuple):
 
 def read_marks(path: Path, train: Sequence[Clip], test: Sequence[Clip]) -> dict[Clip, Marks]:
     """Marks for every test clip, and for the training clips that have a row."""
-    table = read_table(path, ["clip", "start", "end"], optional=["kind"])
+    table = read_table(path, ["clip", "start", "end"], optional=["kind", *_LIKE_KIND])
     splits = {"train": train, "test": test}
     clips = {f"{split}/{clip.name}": clip for split, part in splits.items() for clip in part}
     marks = {clip: _unmarked(clip) for clip in test}
     times_of, find = cache(_times_of), cache(lambda name, kind: _find(name, kind, clips))
-    for row, (name, start, end, typed_kind) in enumerate(table.rows()):
+    for row, (name, start, end, typed_kind, *others) in enumerate(table.rows()):
         with table.at(row):
             kind = _SYNONYMS.get(typed_kind.casefold(), typed_kind.casefold())
             if kind not in KINDS:
                 raise UserError(f"{typed_kind!r} is not a kind of span. {suggest(kind, KINDS)}")
+            if not typed_kind:
+                _check_is_anomalous(others)
             clip = find(name, kind)
             span = _span(start, end, clip, times_of) if start or end or kind == "anomaly" else ...
             if kind == "normal":
@@ -57,6 +61,16 @@ def read_marks(path: Path, train: Sequence[Clip], test: Sequence[Clip]) -> dict[
                 "Shorten the training span, or give those frames the kind 'ignore' too."
             )
     return marks
+
+
+def _check_is_anomalous(others: Sequence[str]) -> None:
+    """Other columns are passed over, but not where they say that the row means the opposite."""
+    for column, cell in zip(_LIKE_KIND, others, strict=True):
+        if cell.casefold() in _NOT_ANOMALOUS:
+            raise UserError(
+                f"{column} is {cell!r}, but only a column named 'kind' says what a span is, "
+                f"and this one would count as an anomaly. Give its kind: {', '.join(KINDS)}."
+            )
 
 
 def _unmarked(clip: Clip) -> Marks:
