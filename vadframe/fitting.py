@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from importlib import metadata
 from typing import Any
 
 import numpy as np
@@ -143,7 +144,8 @@ class _Fitter:
                 upstream.append(pipeline.parts["scorer"].key)
             arrays: list[Array] = []
             geometry = state.split(vars(pipeline.geometry), arrays)
-            footage = [piece.key for piece in pieces]
+            # A piece is known by its file's bytes, which another decoder may render otherwise.
+            footage = [metadata.version("av"), *(piece.key for piece in pieces)]
             return digest(work, core_digest(), self._seed, upstream, footage, geometry, *arrays)
 
         def with_notes() -> tuple[Any, list[str]]:

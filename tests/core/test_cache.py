@@ -3,6 +3,7 @@ import subprocess
 import sys
 import textwrap
 import types
+from importlib import metadata
 
 import numpy as np
 import pytest
@@ -28,6 +29,15 @@ def test_flow_and_fits_are_reused_only_for_the_same_content(mixture, normal, eve
     edited = [clip.copy() for clip in normal]
     edited[2][17, 5, 5] ^= 1
     assert reused(edited) == set()
+
+
+def test_a_fit_is_not_reused_with_another_decoder(mixture, normal, tmp_path, monkeypatch):
+    vadframe.fit(mixture, normal, cache=tmp_path)
+    monkeypatch.setattr(
+        "importlib.metadata.version",
+        lambda name, real=metadata.version: real(name) + "+1" * (name == "av"),
+    )
+    assert "model fit" not in cached_stages(vadframe.fit(mixture, normal, cache=tmp_path).timings)
 
 
 def test_damaged_entries_are_computed_again(mixture, normal, eventful, tmp_path):

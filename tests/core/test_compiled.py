@@ -5,7 +5,7 @@ import sys
 SCRIPT = """
 import os, sys
 installed, access = os.path.dirname(sys.argv[1]), os.access
-os.access = lambda path, mode, **how: not str(path).startswith(installed) and access(path, mode, **how)
+os.access = lambda path, *a, **how: not str(path).startswith(installed) and access(path, *a, **how)
 
 import vadframe
 from vadframe.hashing import digest
