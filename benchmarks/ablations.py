@@ -17,7 +17,7 @@ ABLATIONS = {
         "as shipped": [],
         "frames at their own size": ["input.width=null", "input.max_width=360"],
         "one frame's flow, no trajectory": ["features.back=0", "features.ahead=0"],
-        "no discount for unsteady paths": ["features.steady=0"],
+        "the median speed along the path": ["features.steady=0.5"],
         "no averaging with neighbours": ["features.radius=0"],
         "one limit for all headings": ["model.heading=0"],
         "one limit for all places": ["model.reach=[1000, 1000]"],
@@ -30,7 +30,7 @@ ABLATIONS = {
         "as shipped": [],
         "motion alone": [f"{APPEARANCE}=null"],
         "appearance alone": ["branches.motion=null"],
-        "no usual distance for each place": [f"{APPEARANCE}.model.of.reach=0"],
+        "all places alike": [f"{APPEARANCE}.model.of.reach=0"],
         "no averaging with neighbours": [f"{APPEARANCE}.model.cells=1"],
     },
 }

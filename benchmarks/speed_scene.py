@@ -54,8 +54,8 @@ def appearance(frames: Bytes) -> Iterator[Row]:
 
     dino = registry.find("features", "dino").build(device="cpu", layers=[12])
     chunk = vadframe.Chunk.of(frames[:-1], flow=vadframe.optical_flow(frames, "block_match"))
-    regions = registry.find("partition", "moving_cells").build(size=8).divide(chunk)
-    column, row = (regions.boxes[:, :2] // 8).astype(int).T
+    regions = registry.find("partition", "moving_cells").build(size=12).divide(chunk)
+    column, row = (regions.boxes[:, :2] // 12).astype(int).T
     results: dict[str, Floats] = {}
 
     def ours() -> None:
@@ -63,15 +63,15 @@ def appearance(frames: Bytes) -> Iterator[Row]:
 
     def library() -> None:
         with inference("cpu"):
-            pixels = (torch.tensor(prepared(f, 8, 14)).expand(1, 3, -1, -1) for f in chunk.frames)
+            pixels = (torch.tensor(prepared(f, 12, 14)).expand(1, 3, -1, -1) for f in chunk.frames)
             tokens = torch.cat([dino.network().model(p).last_hidden_state for p in pixels])
-            moving = tokens[regions.frame, 1 + row * (chunk.shape[1] // 8) + column]
+            moving = tokens[regions.frame, 1 + row * (chunk.shape[1] // 12) + column]
             results["library"] = torch.nn.functional.normalize(moving).numpy()
 
     dino.network()
     times = side_by_side(ours, library, 2)
     cosine = np.mean(np.sum(results["ours"] * results["library"], axis=1))
-    note = f"the same cells, seen without their background: mean cosine {cosine:.2f}"
+    note = f"the same cells, seen with less of their background: mean cosine {cosine:.2f}"
     yield Row("`dino` on moving cells", "transformers on whole frames", *times, 1.5, note)
 
 

@@ -1,4 +1,4 @@
-"""What happens to a camera's picture while nothing happens in front of it. Each takes grey frames."""
+"""What happens to a camera's grey frames while nothing happens in front of it."""
 
 import io
 

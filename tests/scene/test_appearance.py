@@ -63,7 +63,7 @@ def test_a_lone_cell_counts_for_less_than_a_square():
 
 def dino(**params):
     pytest.importorskip("transformers")
-    return registry.find("features", "dino").build(device="cpu", **params)
+    return registry.find("features", "dino").build(device="cpu", patch=8, **params)
 
 
 @pytest.fixture(scope="module")

@@ -44,10 +44,12 @@ def test_causal_flow_lies_where_the_square_arrived():
     np.testing.assert_allclose(np.median(flow[56:76, 86:98], axis=(0, 1)), [16, 0], atol=0.2)
 
 
-def test_noise_is_seldom_taken_for_motion():
-    frames = texture(0, (96, 96)) / 4 + np.random.default_rng(1).normal(40, 8, (6, 96, 96))
+@pytest.mark.parametrize("noise", [2, 8, 20])
+def test_noise_is_seldom_taken_for_motion(noise):
+    frames = texture(0, (96, 96)) / 4 + np.random.default_rng(1).normal(100, noise, (6, 96, 96))
     flow = vadframe.optical_flow(frames.round().astype(np.uint8), "block_match")
-    assert flow.any(axis=-1).mean() < 0.01
+    assert flow.any(axis=-1).mean() < 0.2
+    assert flow.any(axis=-1).all(axis=0).mean() < 0.002
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (5, 3), (13, 50)])

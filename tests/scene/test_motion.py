@@ -39,7 +39,7 @@ def test_a_run_of_frames_shares_the_cells_that_moved_for_half_of_it():
     assert regions.middle[4:9].tolist() == [6, 6, 6, 6, 10]
 
 
-def velocity(speeds, steady=0.0, **arrays):
+def velocity(speeds, steady=0.5, **arrays):
     """Of a lone block in the middle of five frames, which moves right at these speeds in turn."""
     steps = arrays.get("steps", np.ones(5))
     blocks = np.zeros((5, 1, 30, 2))
@@ -57,16 +57,24 @@ def test_a_point_is_followed_along_its_path():
 
 
 def test_an_unsteady_point_loses_speed():
-    speeds = [4, 12, 8, 8, 8]
-    assert velocity(speeds) == pytest.approx(np.mean(speeds))
-    assert velocity(speeds, steady=0.5) == pytest.approx(np.mean(speeds) - 0.5 * np.std(speeds))
-    assert velocity([0, 0, 8, 0, 0], steady=0.5) == pytest.approx(0, abs=1e-6)
+    speeds = [6, 9, 8, 7.5, 8.5]
+    for steady in (0, 0.5, 0.8, 1):
+        assert velocity(speeds, steady) == pytest.approx(np.quantile(speeds, 1 - steady))
+    assert velocity([0, 0, 8, 0, 0]) == 0
+
+
+def test_a_path_goes_straight_on_behind_someone_else():
+    blocks = np.zeros((5, 1, 30, 2))
+    blocks[np.arange(5), 0, [2, 4, 6, 8, 10], 0] = 8, -8, 8, -8, 8
+    chunk = chunk_of(blocks, (2, 2))
+    features = build("features", "trajectory", back=2, ahead=2, steady=0.5, radius=0)
+    assert features.describe(chunk, Regions(chunk, [2], [[24, 0, 28, 4]]))["dx"] == 8
 
 
 def test_padding_does_not_make_one_frames_match_steady():
     chunk = chunk_of(np.full((5, 1, 30, 2), [3, 0]), (2, 2), positions=np.zeros(5, int))
-    features = build("features", "trajectory", back=2, ahead=2, steady=0, radius=0)
-    assert features.describe(chunk, Regions(chunk, [2], [[60, 0, 64, 4]]))["dx"] == 1
+    features = build("features", "trajectory", back=2, ahead=2, radius=0)
+    assert features.describe(chunk, Regions(chunk, [2], [[60, 0, 64, 4]]))["dx"] == 0
 
 
 def rows_at(x, y, dx, dy):

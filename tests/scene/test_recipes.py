@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import pytest
 from scene.disturbances import DISTURBANCES, exposed
-from sklearn.metrics import roc_auc_score
 
 import vadframe
 from vadframe.street import Street
@@ -77,11 +76,29 @@ def test_realtime_carries_over_to_another_kind_of_scene(scene):
         return frames[:, 90:, :180]
 
     method = vadframe.fit("realtime", [filmed(frames) for frames in normal()], fps=FPS)
-    clips = street(20, 4, "runner"), street(21, 4)
-    scores = [method.score(filmed(clip.frames)).scores for clip in clips]
-    masks = [clip.masks[:, 90:, :180] if scene == "close" else clip.masks for clip in clips]
-    labels = np.concatenate(masks).sum(axis=(1, 2)) > 100
-    assert roc_auc_score(labels, np.concatenate(scores)) > 0.95
+    runner = street(20, 4, "runner")
+    alarms = method.score(filmed(runner.frames)).scores > method.threshold
+    assert alarms[runner.labels].mean() > 0.5
+    assert not method.score(filmed(street(21, 4).frames)).events
+
+
+@pytest.mark.parametrize("fps", [5, 30])
+def test_realtime_finds_the_event_at_another_frame_rate(fps):
+    method = vadframe.fit("realtime", normal(), fps=FPS)
+    clip = Street(20, 4, {"vehicle": 1.0}, fps=fps, grey=True)
+    alarms = method.score(clip.frames, fps=fps).scores > method.threshold
+    assert alarms[clip.labels].mean() > 0.8
+    assert not alarms[: fps // 2].any()
+
+
+def test_appearance_finds_a_vehicle_at_walking_pace():
+    pytest.importorskip("transformers")
+    method = vadframe.fit("accurate", normal(), set=SMALL["accurate"], fps=FPS)
+    (event,) = method.score(Street(20, 3, {"slow_vehicle": -8.0}, grey=True).frames).events
+    assert (event.branch, event.why) == (
+        "appearance",
+        "appearance unlike any in the normal footage",
+    )
 
 
 def test_realtime_on_ped2(real_data):

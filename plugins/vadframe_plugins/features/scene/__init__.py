@@ -11,8 +11,11 @@ from vadframe_plugins.networks import Device
 class TrajectoryParams(Params):
     back: int = Field(6, ge=0, le=100, description="Frames through which a point is traced back.")
     ahead: int = Field(3, ge=0, le=100, description="Frames through which it is followed on.")
+    length: float = Field(
+        12, gt=0, description="A fast point is followed only about this many pixels each way."
+    )
     steady: float = Field(
-        0.5, ge=0, description="Its mean speed is lowered by this many σ of its velocities."
+        0.75, ge=0, le=1, description="Its speed is the one kept for this share of the way."
     )
     radius: int = Field(
         1, ge=0, le=50, description="Velocities are averaged this many blocks of 4 pixels around."
@@ -27,7 +30,10 @@ class DinoParams(Params):
     layers: tuple[Annotated[int, Field(ge=1)], ...] = Field(
         (6, 9, 12), min_length=1, description="The layers, from 1, whose outputs are added."
     )
-    patch: int = Field(8, ge=4, le=256, description="The side in pixels that becomes one token.")
+    patch: int = Field(12, ge=4, le=256, description="The side in pixels that becomes one token.")
+    context: int = Field(
+        1, ge=0, le=100, description="How many patches around the regions the network sees too."
+    )
     device: Device = "auto"
 
 
@@ -44,6 +50,6 @@ COMPONENTS = [
         DinoParams,
         requires=("torch", "transformers"),
         extra="torch",
-        summary="DINOv2's description of a region. The network sees only the regions, so it is quick.",
+        summary="DINOv2's description of a region. Leaving out the background makes it quick.",
     ),
 ]

@@ -59,8 +59,11 @@ class Dino(Stage):
 
     def _of_boxes(self, network: Network, image: Bytes, boxes: Floats) -> Floats:
         pixels = prepared(image, self.params.patch, network.side)
-        covered = _covered(boxes / self.params.patch, *(n // network.side for n in pixels.shape))
-        chosen = np.flatnonzero(covered.any(axis=0))
+        layout = pixels.shape[0] // network.side, pixels.shape[1] // network.side
+        covered = _covered(boxes / self.params.patch, *layout)
+        seen = covered.any(axis=0).reshape(layout).astype(np.uint8)
+        cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+        chosen = np.flatnonzero(cv2.dilate(seen, cross, iterations=self.params.context))
         sums = covered[:, chosen].astype(np.float32) @ network.tokens(
             pixels, chosen, self.params.layers
         )

@@ -1,4 +1,4 @@
-"""Velocity along a point's own path: a swinging foot and a false match average out, a wheel does not."""
+"""Velocity along a point's own path: a swinging foot does not keep its speed, a wheel does."""
 
 import cv2
 import numba
@@ -8,6 +8,9 @@ from vadframe import Chunk, Regions, Stage, Window
 from vadframe.arrays import Floats, Ints
 from vadframe_plugins.features.scene import TrajectoryParams
 from vadframe_plugins.partition.scene.moving_cells import BLOCK
+
+SWERVE = 0.6
+"""A velocity that differs by more than this share is someone else's: the path goes straight on."""
 
 
 class Trajectory(Stage):
@@ -23,52 +26,76 @@ class Trajectory(Stage):
     def describe(self, chunk: Chunk, regions: Regions) -> dict[str, Floats]:
         flow = np.ascontiguousarray(chunk.block_flow(BLOCK))
         steps, positions = chunk.steps.astype(np.float32), chunk.positions.astype(np.int64)
+        length, steady = float(self.params.length), float(self.params.steady)
         side = 2 * self.params.radius + 1
         column, row = ((regions.centres // BLOCK).clip(0, np.array(flow.shape[2:0:-1]) - 1)).T
         blocks = (row * flow.shape[2] + column).astype(np.int64)
         velocities = []
         for frame, own in zip(regions.frames, regions.by_frame(blocks), strict=True):
-            field = steady_flow(flow, steps, positions, frame, *self.window, self.params.steady)
-            field = cv2.blur(field, (side, side), borderType=cv2.BORDER_CONSTANT)
-            velocities.append(field.reshape(-1, 2).take(own, axis=0))
+            field = steady_flow(flow, steps, positions, frame, *self.window, length, steady)
+            blurred = cv2.blur(field, (side, side), borderType=cv2.BORDER_CONSTANT)
+            velocities.append(blurred.reshape(-1, 2).take(own, axis=0))
         dx, dy = np.concatenate(velocities).T
         return {"dx": dx, "dy": dy}
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def steady_flow(
-    flow: Floats, steps: Floats, positions: Ints, frame: int, back: int, ahead: int, steady: float
+    flow: Floats,
+    steps: Floats,
+    positions: Ints,
+    frame: int,
+    back: int,
+    ahead: int,
+    length: float,
+    steady: float,
 ) -> Floats:
-    """(rows, columns, 2): each block's mean velocity along its path, less `steady` σ."""
+    """(rows, columns, 2): the velocity that each block keeps up along its path."""
     _, rows, columns, _ = flow.shape
     field = np.zeros((rows, columns, 2), np.float32)
-    # A path that the frame's edge or the clip's end cuts shorter than this is filled with stillness.
-    shortest = (back + ahead + 2) // 2
+    met, speeds = np.empty((back + ahead + 1, 2)), np.empty(back + ahead + 1)
     for row in range(rows):
         for column in range(columns):
-            first_u, first_v = (
-                float(flow[frame, row, column, 0]),
-                float(flow[frame, row, column, 1]),
-            )
-            if first_u == 0 and first_v == 0:
+            own_u, own_v = float(flow[frame, row, column, 0]), float(flow[frame, row, column, 1])
+            if own_u == 0 and own_v == 0:
                 continue
-            count, sum_u, sum_v, squares = 1, first_u, first_v, first_u**2 + first_v**2
-            for way, length in ((-1, back), (1, ahead)):
-                x, y, u, v = column + 0.5, row + 0.5, first_u, first_v
-                for t in range(frame + way, frame + way * (length + 1), way):
+            pace = np.sqrt(own_u**2 + own_v**2) * steps[frame]
+            most = max(2, int(min(length / pace, len(met)) + 0.5))
+            met[0, 0], met[0, 1], count = own_u, own_v, 1
+            for way, frames in ((-1, min(back, most)), (1, min(ahead, most))):
+                x, y, u, v = column + 0.5, row + 0.5, own_u, own_v
+                for t in range(frame + way, frame + way * (frames + 1), way):
                     stride = way * steps[max(t, t - way)] / BLOCK
                     x, y = x + u * stride, y + v * stride
                     padding = positions[t] == positions[t - way]
                     if padding or not (0 <= x < columns and 0 <= y < rows):
                         break
-                    u, v = flow[t, int(y), int(x), 0], flow[t, int(y), int(x), 1]
-                    count, sum_u, sum_v = count + 1, sum_u + u, sum_v + v
-                    squares += u * u + v * v
-            count = max(count, shortest)
-            u, v = sum_u / count, sum_v / count
-            speed = np.sqrt(u * u + v * v)
-            doubt = steady * np.sqrt(max(squares / count - speed * speed, 0))
-            if speed > doubt:
-                field[row, column, 0] = u * (1 - doubt / speed)
-                field[row, column, 1] = v * (1 - doubt / speed)
+                    there_u, there_v = flow[t, int(y), int(x), 0], flow[t, int(y), int(x), 1]
+                    met[count, 0], met[count, 1], count = there_u, there_v, count + 1
+                    if (there_u - u) ** 2 + (there_v - v) ** 2 < SWERVE**2 * (u * u + v * v):
+                        u, v = there_u, there_v
+            # A path that the frame's edge or the clip's end cuts short proves little.
+            while count < min((len(met) + 1) // 2, most + 1):
+                met[count, 0], met[count, 1], count = 0, 0, count + 1
+            field[row, column, 0], field[row, column, 1] = _kept_up(met, count, steady, speeds)
     return field
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def _kept_up(met: Floats, count: int, steady: float, speeds: Floats) -> tuple[float, float]:
+    """The mean heading of `met[:count]`, at the speed along it that a share `steady` reach."""
+    u = v = 0.0
+    for nth in range(count):
+        u, v = u + met[nth, 0], v + met[nth, 1]
+    norm = np.sqrt(u * u + v * v) + 1e-12
+    u, v = u / norm, v / norm
+    for nth in range(count):
+        # An insertion sort without branches, which are unpredictable here.
+        speed = met[nth, 0] * u + met[nth, 1] * v
+        for slot in range(nth):
+            speeds[slot], speed = min(speeds[slot], speed), max(speeds[slot], speed)
+        speeds[nth] = speed
+    rank = (1 - steady) * (count - 1)
+    low, high = speeds[int(rank)], speeds[min(int(rank) + 1, count - 1)]
+    speed = max(low + (rank - int(rank)) * (high - low), 0.0)
+    return u * speed, v * speed

@@ -8,7 +8,7 @@ from vadframe_plugins.flow.lag import LagParams
 
 class BlockMatchParams(LagParams):
     change: float = Field(
-        default=2.0,
+        default=1.25,
         ge=0,
         description="A block is matched if it changed by this many times the frame's noise, "
         "beyond a margin that follows the frame's contrast.",
@@ -24,6 +24,6 @@ COMPONENTS = [
         "block_match",
         "vadframe_plugins.flow.blocks.flow:BlockMatch",
         BlockMatchParams,
-        summary="One vector for each 4 × 4 block that moved, and exactly zero elsewhere. Very fast.",
+        summary="One vector for each 4 × 4 block that moved, and zero elsewhere. Very fast.",
     )
 ]

@@ -17,8 +17,8 @@ CONTRAST_SHARE, LEAST_CHANGE, AMPLE_CHANGE = 0.05, 0.5, 2.5
 class Levels(NamedTuple):
     """A smoothed frame and a shrunken copy, each in whole blocks and with a margin."""
 
-    fine: Bytes
-    coarse: Bytes
+    fine: Array
+    coarse: Array
     brightness: Floats
     """Of each block of `coarse`."""
 
@@ -36,7 +36,8 @@ class Levels(NamedTuple):
         gain = _median((other.brightness + 1) / (self.brightness + 1))
         if abs(gain - 1) * 255 < 0.5:
             return self
-        return Levels._make([*(cv2.multiply(image, gain) for image in self[:2]), other.brightness])  # type: ignore[call-overload]
+        fine, coarse = (cv2.convertScaleAbs(image, alpha=gain) for image in self[:2])
+        return Levels(fine, coarse, other.brightness)
 
 
 class BlockMatch(LaggedFlow):

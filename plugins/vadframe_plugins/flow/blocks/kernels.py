@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vadframe.arrays import Bools, Bytes, Floats, Ints
+from vadframe.arrays import Array, Bools, Bytes, Floats, Ints
 from vadframe_plugins.flow.jit import f32, i16, index, kernel, summing_kernel
 
 BLOCK = 4
@@ -25,7 +25,7 @@ EXPLAINED = 0.9
 
 
 @kernel
-def block_means(image: Bytes) -> Floats:
+def block_means(image: Array) -> Floats:
     rows, columns = (image.shape[0] - 2 * MARGIN) // BLOCK, (image.shape[1] - 2 * MARGIN) // BLOCK
     means = np.empty((rows, columns), np.float32)
     sums = np.empty(columns * BLOCK, np.int16)
@@ -69,7 +69,7 @@ def match(own: Bytes, other: Bytes, changed: Bools, guesses: Floats, noise: floa
 def search(
     own: Bytes, other: Bytes, changed: Bools, rows: Ints, columns: Ints, noise: float
 ) -> Ints:
-    """Each block's best whole shift, judged with its changed neighbours: the background has no say."""
+    """Each block's best whole shift, judged with its changed neighbours and no background."""
     costs = np.zeros((len(rows) + 1, SHIFTS), np.uint16)
     slots = np.full((changed.shape[0] + 2, changed.shape[1] + 2), len(rows), np.int32)
     area = np.zeros(AREA * (AREA + 1), np.int16)

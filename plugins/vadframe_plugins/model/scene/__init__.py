@@ -11,8 +11,8 @@ class SpeedLimitParams(Params):
     quantile: float = Field(
         0.98, gt=0, lt=1, description="The share of a place's normal motion that keeps its limit."
     )
-    reach: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = Field(
-        (16, 8), description="σ in x and y, in pixels, of the area that a place learns from."
+    reach: tuple[Annotated[float, Field(gt=0, le=1000)], Annotated[float, Field(gt=0, le=1000)]] = (
+        Field((16, 8), description="σ in x and y, in pixels, of the area that a place learns from.")
     )
     heading: float = Field(
         0.5, ge=0, le=1, description="How far a limit is its heading's own, and not that of all."
@@ -30,13 +30,14 @@ class SpeedLimitParams(Params):
 
 
 class NearestParams(Params):
-    examples: int = Field(12_000, ge=1, description="The most normal rows that are kept.")
-    dimensions: int = Field(48, ge=1, description="The principal components that are compared.")
+    examples: int = Field(16_000, ge=1, description="The most normal rows that are kept.")
+    dimensions: int = Field(96, ge=1, description="The principal components that are compared.")
     reach: float = Field(
-        16,
+        24,
         ge=0,
-        description="Distances are divided by those that are usual within this σ, in pixels. "
-        "0 leaves them as they are.",
+        le=1000,
+        description="σ, in pixels, of the area that gives a place its mean row and its usual "
+        "distance. 0 treats all places alike.",
     )
 
 
@@ -62,6 +63,6 @@ COMPONENTS = [
         "neighbourhood",
         f"{__name__}.neighbourhood:Neighbourhood",
         NeighbourhoodParams,
-        summary="Another model's surprise, averaged over adjacent cells so that a lone one is weak.",
+        summary="Another model's surprise, averaged over adjacent cells: a lone one counts less.",
     ),
 ]

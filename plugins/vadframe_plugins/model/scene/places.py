@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vadframe import Regions
-from vadframe.arrays import Floats, Ints
+from vadframe.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,16 +28,17 @@ def places_of(regions: Regions) -> Ints:
     rows, columns = layout_of(regions)
     x0, y0, x1, y1 = regions.boxes.T
     row = ((y0 + y1) / (2 * PLACE)).astype(np.int64).clip(0, rows - 1)
-    return row * columns + ((x0 + x1) / (2 * PLACE)).astype(np.int64).clip(0, columns - 1)
+    column = ((x0 + x1) / (2 * PLACE)).astype(np.int64).clip(0, columns - 1)
+    return np.asarray(row * columns + column)
 
 
-def nearby(totals: Floats, reach_x: float, reach_y: float) -> Floats:
+def nearby(totals: Array, reach_x: float, reach_y: float) -> Floats:
     """(rows, columns, ...) totals, spread with a Gaussian whose σ are in pixels."""
-    sigmas = {"sigmaX": reach_x / PLACE, "sigmaY": reach_y / PLACE}
+    x, y = reach_x / PLACE, reach_y / PLACE
     spread = cv2.GaussianBlur(
-        totals.astype(np.float32), (0, 0), borderType=cv2.BORDER_CONSTANT, **sigmas
+        totals.astype(np.float32), (0, 0), x, sigmaY=y, borderType=cv2.BORDER_CONSTANT
     )
-    return spread.reshape(totals.shape)
+    return np.asarray(spread, np.float32).reshape(totals.shape)
 
 
 def draw_places(axes: Axes, values: Floats, label: str) -> None:

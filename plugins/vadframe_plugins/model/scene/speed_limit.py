@@ -42,7 +42,7 @@ class Survey(NamedTuple):
 
     def limits(self, caution: float) -> Floats:
         least = np.maximum(caution * self.broad, LEAST_LIMIT)
-        return np.maximum(self.local, least).astype(np.float32)
+        return np.asarray(np.maximum(self.local, least), np.float32)
 
 
 class SpeedLimit(Stage):
@@ -97,7 +97,7 @@ class SpeedLimit(Stage):
         return Survey(local * (unvisited + (1 - unvisited) * visited), lines[-1], visited)
 
     def _least_caution(self, along: Floats, places: Ints, layout: tuple[int, int]) -> float:
-        """A few passers-by leave low limits by chance, which the rest of the footage then breaks."""
+        """A few passers-by leave low limits by chance, which held-out footage then breaks."""
         breaches = np.zeros(len(CAUTIONS))
         for fold in np.array_split(np.arange(len(places)), FOLDS):
             survey = self._survey(np.delete(along, fold, 1), np.delete(places, fold), layout)
