@@ -8,11 +8,11 @@ from sklearn.metrics import roc_auc_score
 import vadframe
 from vadframe.street import CLASSES, Street
 from vadframe.testing import check_component
+from vadframe_plugins.model.aad.object_prior import ObjectPrior
+from vadframe_plugins.networks import one_torch_thread
 
 torch = pytest.importorskip("torch")
 networks = pytest.importorskip("aad.networks")
-
-from vadframe_plugins.networks import one_torch_thread  # noqa: E402
 
 WIDTH, HEIGHT = 120, 80
 STEPS = 600
@@ -74,7 +74,8 @@ def test_aad_finds_a_vehicle_at_walking_pace(detector, partition):
     assert (event.branch, event.why) == ("objects", "car where none has been seen")
 
     axes = Figure().subplots()
-    dict(method.stages())["objects.model"].draw(axes)
+    (prior,) = (stage for _, stage in method.stages() if isinstance(stage, ObjectPrior))
+    prior.draw(axes)
     assert axes.get_legend().texts[0].get_text() == "person"
     red = np.asarray(axes.images[0].get_array())[..., 0]
     assert red[len(red) // 2].mean() > 0.3
