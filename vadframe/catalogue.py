@@ -31,6 +31,7 @@ def named(name: str) -> list[Entry]:
     if not found:
         hint = suggest(name, {*KINDS, *(entry.component.name for entry in entries)})
         hint = hint if hint.endswith("?") else "`vadframe plugins` lists them."
+        hint = " ".join([hint, *map(str, registry.broken_plugins())])
         raise UserError(f"there is no component named '{name}'. {hint}")
     return found
 
@@ -87,7 +88,8 @@ def listing(entries: Sequence[Entry]) -> str:
 
 def recipe_listing() -> str:
     entries = [entry for entry in everything() if entry.kind == "recipe"]
-    return "\n".join(_line(entry, entries) for entry in entries)
+    lines = [_line(entry, entries) for entry in entries]
+    return "\n".join([*lines, *map(str, registry.broken_plugins())])
 
 
 def details(entries: Sequence[Entry]) -> str:

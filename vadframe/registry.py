@@ -98,6 +98,9 @@ class BrokenPlugin:
     distribution: str
     error: str
 
+    def __str__(self) -> str:
+        return f"The plugin {self.distribution} failed to load: {self.error}"
+
 
 _registered: dict[tuple[Kind, str], Entry] = {}
 
@@ -161,9 +164,7 @@ def find(kind: Kind, name: str) -> Entry:
         choices = " or ".join(f"'{entry.distribution}:{short}'" for entry in found)
         raise UserError(f"several plugins have a {noun(kind)} named '{short}'. Write {choices}.")
     if not found:
-        hint = _hint(kind, short)
-        for plugin in broken_plugins():
-            hint += f" The plugin {plugin.distribution} failed to load: {plugin.error}"
+        hint = " ".join([_hint(kind, short), *map(str, broken_plugins())])
         raise UserError(f"there is no {noun(kind)} named '{name}'. {hint}")
     return found[0]
 

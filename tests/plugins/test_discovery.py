@@ -48,6 +48,12 @@ def test_a_broken_plugin_is_listed_and_takes_nothing_down(vadframe_with_plugins)
     assert {"robust", "deep"} <= {component["name"] for component in listed["components"]}
 
 
+@pytest.mark.parametrize("command", [("plugins", "exploding"), ("recipes",)])
+def test_a_broken_plugin_is_named_where_its_parts_are_missed(vadframe_with_plugins, command):
+    done = vadframe_with_plugins(*command)
+    assert "exploding failed to load: RuntimeError: no licence" in done.stdout + done.stderr
+
+
 def test_a_clash_is_an_error_only_when_chosen(vadframe_with_plugins):
     def choose(flow):
         return vadframe_with_plugins("recipes", "thesis-d1", "--set", f"flow={flow}")

@@ -63,6 +63,10 @@ def test_each_scaffolds_recipe_runs_by_name(python, folder):
     assert metrics["my-features"]["my_metric"] > 0
 
 
+def test_a_scaffold_is_listed_with_its_summary(python):
+    assert "my-features (features): Mean speed." in python("vadframe", "plugins", "my-features")
+
+
 def test_a_new_feature_is_under_30_lines(folder):
     sources = (folder / "my-features/src").rglob("*.py")
     assert sum(len(source.read_text().splitlines()) for source in sources) < 30

@@ -14,7 +14,7 @@ from vadframe.errors import UserError, suggest
 from vadframe.experiments.names import folder_names
 from vadframe.experiments.results import Comparison
 from vadframe.experiments.store import load_result
-from vadframe.files import atomic_path
+from vadframe.files import atomic_path, check_writable
 from vadframe.reporting.figures import paper_style
 from vadframe.reporting.moments import Moment
 from vadframe.reporting.page import render_page
@@ -44,6 +44,7 @@ def report(
     """
     folder = Path(folder)
     comparison = load_result(folder).as_comparison()
+    check_writable(folder)
     studies = _studies(comparison, _several(methods))
     asked = [*dict.fromkeys(_several(frames))]
     chosen = [_find_frame(text, studies) for text in asked]

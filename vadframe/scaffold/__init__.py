@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from vadframe import registry
+from vadframe.catalogue import everything
 from vadframe.errors import UserError, suggest
 from vadframe.files import check_writable
 
@@ -84,6 +85,12 @@ def write_plugin(folder: Path, stage: str) -> str:
         "parameter": starter.parameter,
         "recipe": Template(starter.recipe).substitute(name=f'"{name}"'),
     }
+    # A layout or a metric joins every recipe, so there is nothing to compare.
+    values["trial"] = (
+        f"vadframe compare thesis-d2 {name} --data DATA --out results"
+        if starter.recipe
+        else f"vadframe run {name} DATA --out results"
+    )
     files = {
         "pyproject.toml": "pyproject",
         "README.md": "readme",
@@ -105,7 +112,7 @@ def write_plugin(folder: Path, stage: str) -> str:
         f"Wrote {folder}. Its code is in {folder / 'src' / module / 'component.py'}. Next:\n"
         f"  pip install -e {place} pytest\n"
         f"  pytest {place}\n"
-        f"  vadframe compare thesis-d2 {name} --data DATA --out results\n"
+        f"  {values['trial']}\n"
         "DATA is a data set's folder. `vadframe demo` leaves one in vadframe-demo/generated/street."
     )
 
@@ -124,9 +131,7 @@ def _check(folder: Path, module: str, stage: str) -> None:
         )
     if folder.exists():
         raise UserError(f"{folder} already exists")
-    used = {
-        entry.component.name for kind in (stage, "recipe") for entry in registry.components(kind)
-    }  # type: ignore[arg-type]
+    used = {entry.component.name for entry in everything() if entry.kind in (stage, "recipe")}
     if (
         name in used
         or keyword.iskeyword(module)

@@ -111,8 +111,8 @@ def save_and_load(subject: Subject) -> None:
     with _intercepted(subject, "fit", keep):
         rebuilt = subject.fit(normal_clips()).pipeline.parts[subject.kind].for_clip().stage
     given, name = _first_arguments(subject), registry.METHODS[subject.kind]
-    results = [_arrays(getattr(stage, name)(*given)) for stage in (originals[-1], rebuilt)]
-    _expect(_same(*results), f"it forgets something when it is stored. {advice}")
+    before, after = (_arrays(getattr(stage, name)(*given)) for stage in (originals[-1], rebuilt))
+    _expect(_same(before, after), f"it forgets something when it is stored. {advice}")
 
 
 CHECKS = (
