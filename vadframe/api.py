@@ -23,6 +23,7 @@ from vadframe.method import Method
 from vadframe.recipe import Overrides, RecipeSource, load_recipe
 from vadframe.recipe.resolving import choose
 from vadframe.video.clip import Clip
+from vadframe.video.listing import refuse_data_sets
 from vadframe.video.opening import Footage, find_clips, open_clip
 
 _FLOW_CHUNK = 32
@@ -108,6 +109,7 @@ def _open_all(clips: Footage | Iterable[Footage], fps: float | None) -> list[Cli
     single = isinstance(clips, Clip | np.ndarray | str | os.PathLike)
     sources: list[Any] = [clips] if single else list(clips)  # type: ignore[arg-type]
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    refuse_data_sets(paths)
     return [
         *(find_clips(paths, fps=fps) if paths else []),
         *(

@@ -165,6 +165,8 @@ class Method:
         return self._copy(replace(self.pipeline, parts=parts), keep_threshold=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).is_dir():
+            raise UserError(f"{path} is a folder. Name a file, such as lobby.vad.")
         with atomic_path(Path(path)) as partial_file:
             partial_file.write_bytes(self.to_bytes())
 

@@ -77,8 +77,7 @@ class Regions:
 
     def mean(self, field: Array) -> Floats:
         x0, y0, x1, y1 = self._pixels(self._boxes).T
-        sums = self.sum(field)
-        return (sums.T / ((x1 - x0) * (y1 - y0)).astype(np.float32)).T
+        return np.asarray(self.sum(field).T / ((x1 - x0) * (y1 - y0)), np.float32).T
 
     def sum(self, field: Array) -> Floats:
         self._check(field)

@@ -40,8 +40,11 @@ def source_digest(entry: Entry) -> str:
 
 
 @cache
-def core_digest() -> str:
-    return digest(*(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))))
+def core_digest(*modules: str) -> str:
+    """A hash of these modules of vadframe, or of all of it."""
+    root = Path(__file__).parent
+    files = [root / f"{module}.py" for module in modules] or sorted(root.rglob("*.py"))
+    return digest(*(file.read_bytes() for file in files))
 
 
 def library_versions(entry: Entry) -> dict[str, str]:

@@ -27,7 +27,7 @@ def split(state: Any, arrays: list[Array]) -> Any:
         return {"tuple": [split(item, arrays) for item in state]}
     if isinstance(state, str | int | float | None):
         return state
-    raise TypeError(f"a {type(state).__name__} cannot be stored: use arrays and JSON values")
+    raise TypeError(f"the type {type(state).__name__} cannot be stored: use arrays and JSON values")
 
 
 def join(tree: Any, arrays: Sequence[Array]) -> Any:

@@ -73,9 +73,9 @@ class Training(Generic[Item]):
             if not isinstance(grid := rows.regions, Grid):
                 raise UserError("it needs a partition with the same cells in every frame")
             values.append(grid.by_frame(rows.values)[chosen].reshape(-1, len(rows.names)))
+            sampled = copy.copy(grid)
         table = np.concatenate(values)
-        sampled = copy.copy(grid)
-        sampled.frames = range(len(table) // grid.cells)
+        sampled.frames = range(len(table) // sampled.cells)
         vars(sampled).pop("offsets", None)
         return Rows(table, rows.names, sampled, rows.labels)
 

@@ -73,10 +73,11 @@ class Unseeded:
 
 
 class Forgets:
-    _mean = 0
+    def __init__(self):
+        self._mean = np.zeros(1)
 
     def fit(self, data):
-        self._mean = data.sample(100).values.mean() + 1
+        self._mean += data.sample(100).values.mean() + 1
 
     def surprise(self, rows):
         return rows["dx"] - self._mean
@@ -84,7 +85,7 @@ class Forgets:
 
 class MisnamesItsState(Forgets):
     def fit(self, data):
-        self.mean = 1
+        self._mean = np.ones(1)
 
 
 class Mean:

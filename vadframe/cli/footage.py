@@ -35,9 +35,7 @@ def fit(
     import zipfile
 
     from vadframe.files import check_writable
-    from vadframe.video.listing import refuse_data_sets
 
-    refuse_data_sets(videos)
     if out.exists() and not (out.is_file() and (out.suffix == ".vad" or zipfile.is_zipfile(out))):
         raise UserError(
             f"{out} exists, and is not a model. Give --out a new file, as in lobby.vad."

@@ -22,6 +22,8 @@ from vadframe.sources import core_digest
 
 DIVIDED, DESCRIBED, SCORED = 1, 2, 4
 """How many of a branch's steps have run."""
+_POOLING = ("chunk", "kernels", "regions", "rows")
+"""The modules whose code a table of features passes through."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class BranchParts:
             self.features,
             self.features.cached(job.runtime.cache_features) and not self.partition.stateful,
             lambda: digest(
-                core_digest(), self.partition.key, self.features.key, chunk_digest(chunk)
+                core_digest(*_POOLING), self.partition.key, self.features.key, chunk_digest(chunk)
             ),
             compute,
         )

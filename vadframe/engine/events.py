@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class EventTracker:
             )
             if score > event.peak_score:
                 event = replace(event, peak_frame=number, peak_score=score)
-                self._explain_peak = lambda nth=nth: explain(nth)  # type: ignore[misc]
+                self._explain_peak = partial(explain, nth)
             self._open = replace(event, end=number, end_time=time)
             self._frames_above += int(counted[nth])
             if counted[nth] and self._frames_above == self._frames_needed:

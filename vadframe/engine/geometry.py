@@ -118,7 +118,9 @@ def _read_mask(
     name: str, source: tuple[int, int], crop: Sequence[float], size: tuple[int, int]
 ) -> Bools:
     if not Path(name).is_file():
-        raise UserError(f"input.ignore: there is no image '{name}', seen from the recipe's folder")
+        raise UserError(
+            f"input.ignore: there is no image '{name}'. A path in a recipe starts at its folder."
+        )
     data = np.fromfile(name, np.uint8)
     image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if len(data) else None
     if image is None:

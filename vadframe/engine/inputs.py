@@ -127,7 +127,7 @@ def with_objects(
 
     held: Objects | None = None
     for chunk, found in job.stream(examine, chunks, in_order=detector.stateful):
-        latest = np.cumsum(chunk.examined)
+        latest = np.cumsum(chunk.examined, dtype=np.int64)
         if held is None:
             if found is None:
                 continue  # Only where earlier chunks were skipped as unwanted.
@@ -156,6 +156,5 @@ def _outside(objects: Objects, ignored: Bools | None) -> Objects:
     centres = (objects.boxes[:, :2] + objects.boxes[:, 2:]) / 2
     x, y = centres.astype(int).clip(0, np.array(ignored.shape[::-1]) - 1).T
     kept = ~ignored[y, x]
-    columns = (objects.frame, objects.boxes, objects.label, objects.confidence)
-    frame, boxes, label, confidence = (np.asarray(column)[kept] for column in columns)
-    return Objects(frame, boxes, label, confidence, objects.classes)
+    columns = ("frame", "boxes", "label", "confidence")
+    return replace(objects, **{name: getattr(objects, name)[kept] for name in columns})

@@ -79,14 +79,7 @@ class Part:
             before = dict(vars(self.stage))
             with self.blame("in fit"):
                 self.stage.fit(data)
-                for name, value in vars(self.stage).items():
-                    derived = isinstance(getattr(type(self.stage), name, None), cached_property)
-                    public = not (name.startswith("_") or _is_learned(name) or derived)
-                    if public and value is not before.get(name):
-                        raise UserError(
-                            f"fit set self.{name}, which would be lost. Only attributes that end "
-                            f"in an underscore are kept: call it self.{name}_."
-                        )
+                _refuse_lost_state(self.stage, before)
         else:
             for child in self.children.values():
                 child.fit(data)
@@ -197,3 +190,20 @@ def resource_digests(choice: Choice) -> dict[str, str]:
 
 def _is_learned(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
+
+
+def _refuse_lost_state(stage: Any, before: Mapping[str, Any]) -> None:
+    """A stage is rebuilt after `fit`, and would silently go back to its defaults."""
+    for name, value in vars(stage).items():
+        default = before.get(name, getattr(type(stage), name, None))
+        scratch = name.startswith("_") and (default is None or _is_empty(value))
+        kept = value is default or _is_learned(name) or isinstance(default, cached_property)
+        if not (kept or scratch):
+            raise UserError(
+                f"fit set self.{name}, which would be lost. Only attributes that end in an "
+                f"underscore are kept: call it self.{name.strip('_')}_."
+            )
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, dict | list | set) and not value)
