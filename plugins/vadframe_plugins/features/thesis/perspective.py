@@ -14,7 +14,7 @@ from vadframe_plugins.features.thesis import Pedestrian, PerspectiveParams
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TRIMMED = 0.005
+TRIMMED = 0.01
 """The share of all motion above the highest row, and below the lowest, that set the scale."""
 WIDEST_RATIO = 8
 """No row's flow is enlarged more than this, so that noise near the horizon stays small."""
@@ -73,14 +73,15 @@ def _from_speeds(data: Training[tuple[Chunk, Regions]], rows: Floats) -> Floats:
     That speed is Σ s³ / Σ s², in which still pixels and noise count for next to nothing.
     """
     squares, cubes = sum(data.map(_speed_powers, (chunk for chunk, _ in data)), np.zeros((2, 1)))
-    moving = squares > 0
-    if moving.sum() < 2:
+    # Rows where nobody goes say nothing about scale, so the line is not extended to them.
+    top, foot = np.searchsorted(np.cumsum(cubes), np.array([TRIMMED, 1 - TRIMMED]) * cubes.sum())
+    busy = top + np.flatnonzero(cubes[top : foot + 1])
+    if len(busy) < 2:
         return np.ones((len(rows), 2))
-    speeds = cubes[moving] / squares[moving]
-    line = np.polynomial.Polynomial.fit(rows[moving], speeds, 1, w=np.sqrt(squares[moving]))
-    # Nothing is known about the rows where nobody goes, so the line is not extended to them.
-    top, foot = np.interp([TRIMMED, 1 - TRIMMED], np.cumsum(squares) / squares.sum(), rows)
-    return np.repeat(line(rows.clip(top, foot))[:, None], 2, axis=1)
+    speeds = cubes[busy] / squares[busy]
+    # Σ s² / speed² is about the number of moving pixels, and `w` is a weight's square root.
+    line = np.polynomial.Polynomial.fit(rows[busy], speeds, 1, w=np.sqrt(squares[busy]) / speeds)
+    return np.repeat(line(rows.clip(rows[top], rows[foot]))[:, None], 2, axis=1)
 
 
 def _speed_powers(chunk: Chunk) -> Floats:

@@ -83,7 +83,7 @@ class Mixtures:
     def step(
         self, blocks: Floats, count: int, sets: Ints, floor: float, mapper: Mapper = map
     ) -> tuple[Mixtures, Floats]:
-        """One EM iteration on these `sets` of the blocks, and their mean log-likelihoods before it."""
+        """One EM iteration on these `sets` of the blocks, and their mean log-likelihood so far."""
         columns = self.means.shape[2]
 
         def sums(start: int) -> tuple[Floats, Floats]:
