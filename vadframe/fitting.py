@@ -42,7 +42,8 @@ def plan(recipe: Recipe, clips: Sequence[Clip], runtime: Runtime) -> tuple[Geome
     """The model's geometry, and the pieces of footage that fitting will read."""
     if not clips:
         raise UserError("there is no training footage")
-    return Geometry.learn(recipe.input, clips), divide(clips, runtime)
+    geometry = Geometry.learn(recipe.input, clips)
+    return geometry, divide(clips, geometry.view(), runtime)
 
 
 def warm_cache(recipe: Recipe, geometry: Geometry, piece: Piece, runtime: Runtime) -> Timings:

@@ -19,10 +19,11 @@ from vadframe.engine.events import threshold_for
 from vadframe.engine.fusion import Calibration
 from vadframe.engine.maps import Maps, for_painting
 from vadframe.engine.pipeline import Pipeline, build_parts
+from vadframe.engine.reading import first_frame
 from vadframe.engine.runtime import Runtime
 from vadframe.engine.scoring import Scoring
 from vadframe.engine.timings import Timings
-from vadframe.errors import FootageError, UserError
+from vadframe.errors import UserError
 from vadframe.files import atomic_path
 from vadframe.recipe import Overrides, Recipe, load_recipe
 from vadframe.result import Result
@@ -133,11 +134,7 @@ class Method:
 
     def preview(self, clip: Footage) -> Bytes:
         """The clip's first good frame, as the stages see it."""
-        source = open_clip(clip)
-        for frame in source.frames([]):
-            if frame and (picture := frame.render(self.view)):
-                return picture.grey
-        raise FootageError(f"clip '{source.name}' has no frame that can be decoded")
+        return first_frame(open_clip(clip), self.view)
 
     def stages(self) -> list[tuple[str, Any]]:
         """Each fitted component, nested ones too, with a label such as "model: welford"."""

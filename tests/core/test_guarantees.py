@@ -81,6 +81,14 @@ def test_one_answer_for_any_jobs_cache_state_and_clip_order(
     assert other_seed.threshold != expected[0]
 
 
+def test_one_answer_for_the_same_pixels_in_another_format(mixture, normal, tmp_path):
+    for nth, clip in enumerate(normal):
+        (folder := tmp_path / str(nth)).mkdir()
+        for number, frame in enumerate(clip):
+            cv2.imwrite(str(folder / f"{number}.png"), frame)
+    assert vadframe.fit(mixture, tmp_path).threshold == vadframe.fit(mixture, normal).threshold
+
+
 def test_one_answer_for_any_chunk_size_live_and_after_loading(two_branches, normal, eventful):
     fitted = vadframe.fit(two_branches, normal)
     loaded = vadframe.Method.from_bytes(fitted.to_bytes())

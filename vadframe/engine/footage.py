@@ -16,7 +16,7 @@ from vadframe.contracts import Window
 from vadframe.engine.branches import DESCRIBED, DIVIDED, BranchParts
 from vadframe.engine.job import Job, read_only, shown
 from vadframe.engine.pipeline import Pipeline
-from vadframe.engine.reading import Reader
+from vadframe.engine.reading import Reader, first_frame
 from vadframe.engine.repeats import moved
 from vadframe.engine.replay import Replay, Spool
 from vadframe.engine.runtime import Runtime
@@ -24,7 +24,7 @@ from vadframe.engine.windows import surround
 from vadframe.errors import UserError
 from vadframe.hashing import digest
 from vadframe.rows import Rows
-from vadframe.video.clip import Clip
+from vadframe.video.clip import Clip, View
 
 WHOLE_CLIPS_FROM = 5
 _HELD_OUT_EVERY = 3
@@ -42,10 +42,17 @@ class Piece:
     held_out: bool
 
 
-def divide(clips: Sequence[Clip], runtime: Runtime) -> list[Piece]:
-    """The footage in an order that depends on its content alone, with a third of it held out."""
-    keys = runtime.map(lambda clip: digest(clip.digest(), clip.fps), clips)
-    ordered = sorted(zip(keys, clips, strict=True), key=lambda pair: pair[0])
+def divide(clips: Sequence[Clip], view: View, runtime: Runtime) -> list[Piece]:
+    """The footage in an order that depends on its content alone, with a third of it held out.
+
+    Brightness comes before the hash, so the order also survives a change of file format.
+    """
+
+    def identify(clip: Clip) -> tuple[float, str]:
+        return float(first_frame(clip, view).mean()), digest(clip.digest(), clip.fps)
+
+    identified = zip(runtime.map(identify, clips), clips, strict=True)
+    ordered = [(key, clip) for (_, key), clip in sorted(identified, key=lambda pair: pair[0])]
     # Copies of a clip stay on one side, or the held-out one would not be new.
     ranks = {key: rank for rank, key in enumerate(dict.fromkeys(key for key, _ in ordered))}
     if len(ranks) >= WHOLE_CLIPS_FROM:

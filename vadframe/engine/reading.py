@@ -14,13 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vadframe.arrays import Bytes
 from vadframe.chunk import Chunk
 from vadframe.engine.geometry import Geometry
 from vadframe.engine.job import Job
 from vadframe.engine.repeats import Repeats
 from vadframe.engine.windows import batches, stretches
 from vadframe.errors import FootageError, UserError
-from vadframe.video.clip import ASSUMED_FPS, Clip, Frame, Picture
+from vadframe.video.clip import ASSUMED_FPS, Clip, Frame, Picture, View
 
 _GAP_SECONDS, _GAP_FRAMES = 1.0, 6
 _JITTER = 0.06
@@ -40,6 +41,17 @@ class _Kept(NamedTuple):
     number: int
     step: float
     picture: Picture
+
+
+def first_frame(clip: Clip, view: View) -> Bytes:
+    for frame in clip.frames([]):
+        if frame and (picture := frame.render(view)):
+            return picture.grey
+    raise _undecodable(clip)
+
+
+def _undecodable(clip: Clip) -> FootageError:
+    return FootageError(f"clip '{clip.name}' has no frame that can be decoded")
 
 
 class Reader:
@@ -64,7 +76,7 @@ class Reader:
         for frames in stretches(self._job.timings.each("read", self._frames())):
             yield self._chunks(frames, size)
         if not self._rendered_any and not self._job.live:
-            raise FootageError(f"clip '{self._clip.name}' has no frame that can be decoded")
+            raise _undecodable(self._clip)
         if self._damaged:
             listed = ", ".join(map(str, self._damaged))
             if self._damaged_count > len(self._damaged):
