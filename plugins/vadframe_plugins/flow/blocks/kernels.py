@@ -20,6 +20,8 @@ LENGTHS = np.where(_DX > REACH, 2**16, np.hypot(_DX, _DY))
 """Offsets that wrap around the area's edge are no shifts, and must never win."""
 
 PATCH = 2 * BLOCK
+STRUCTURED = 0.7
+"""Light changes a patch evenly. Motion's change varies by at least this share of noise squared."""
 EXPLAINED = 0.9
 """A shift is kept if it leaves less than this share of the variance that no shift leaves."""
 
@@ -52,6 +54,9 @@ def match(own: Bytes, other: Bytes, changed: Bools, guesses: Floats, noise: floa
     for nth in range(len(rows)):
         row, column = rows[nth], columns[nth]
         y, x = MARGIN + row * BLOCK - BLOCK // 2, MARGIN + column * BLOCK - BLOCK // 2
+        unshifted = variance_unshifted(own, other, y, x)
+        if unshifted < STRUCTURED * (PATCH * noise) ** 2:
+            continue
         found = f32(best[nth] % AREA - REACH), f32(best[nth] // AREA - REACH)
         dx, dy, left = refine(own, other, y, x, found[0], found[1], noise)
         far_x = f32(SHRINK) * guesses[row // SHRINK, column // SHRINK, 0]
@@ -60,7 +65,7 @@ def match(own: Bytes, other: Bytes, changed: Bools, guesses: Floats, noise: floa
             far_x, far_y, far_left = refine(own, other, y, x, far_x, far_y, noise)
             if far_left < left:
                 dx, dy, left = far_x, far_y, far_left
-        if left < EXPLAINED * variance_unshifted(own, other, y, x):
+        if left < EXPLAINED * unshifted:
             shifts[row, column, 0], shifts[row, column, 1] = dx, dy
     return shifts
 

@@ -21,7 +21,7 @@ HEADINGS = ("right", "down right", "down", "down left", "left", "up left", "up",
 _ANGLES = np.linspace(0, 2 * np.pi, len(HEADINGS), endpoint=False, dtype=np.float32)[:, None]
 SAMPLE, BINS = 300_000, 64
 LEAST_LIMIT = 0.1
-"""Pixels a frame. It is the limit everywhere if nothing moved in the normal footage."""
+"""Pixels a frame. Anything slower scores 0, even if nothing moved in the normal footage."""
 CRAWL = 0.15
 """Rows below this share of a brisk speed are outlines and leaves, and are no traffic."""
 THIN, UNVISITED = 0.05, 0.02
@@ -70,6 +70,7 @@ class SpeedLimit(Stage):
     def surprise(self, rows: Rows) -> Surprise:
         places, along = places_of(rows.regions), _along_headings(rows)
         ratios = _ratios(along, places, self.limits_)
+        ratios[along.max(axis=0) < LEAST_LIMIT] = 0
 
         def why(row: int) -> str:
             heading = HEADINGS[int(along[:, row].argmax())]
