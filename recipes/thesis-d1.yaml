@@ -1,5 +1,6 @@
-description: The thesis's initial descriptor, position and summed flow, in 9x9x5 cuboids.
+description: The thesis's initial descriptor, position and summed flow, in 9x12x5 cuboids.
 extends: thesis-d2
-# The thesis's depth is 7 or 10 frames, over which a sum alone dilutes small, fast objects.
-partition: {use: cuboids, size: [9, 9, 5], stride: [6, 6]}
+# The thesis's cuboids are square and 7 or 10 frames deep. There, a sum dilutes small, fast objects.
+partition: {size: [9, 12, 5]}
 features: d1
+model: {floor: 0.01, tolerance: 0.05}
