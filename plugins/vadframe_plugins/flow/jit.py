@@ -29,5 +29,8 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, freedoms: set[str]) -> Function:
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=freedoms)
+    # Unless it is inlined, a called kernel rounds differently once it comes from numba's cache.
+    compiler = numba.njit(
+        cache=True, nogil=True, error_model="numpy", forceinline=True, fastmath=freedoms
+    )
     return cast(Function, compiler(function))
