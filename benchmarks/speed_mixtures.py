@@ -20,12 +20,14 @@ from vadframe_plugins.model.thesis.global_gmm import GlobalGmm
 from vadframe_plugins.model.thesis.local_gmm import LocalGmm
 
 PEER = "scikit-learn's GaussianMixture"
+NOTE = "mean log-likelihood {:.2f} against {:.2f}"
+SEEDS = 4
 
 
 def rows() -> Iterator[Row]:
     table = street_rows()
     with threadpool_limits(1):
-        yield from global_rows(Training([[table]]).sample(30_000))
+        yield from global_rows(Training([[table]]).sample(20_000))
         yield local_row(table)
 
 
@@ -44,11 +46,19 @@ def global_rows(table: Rows) -> Iterator[Row]:
     standard = warmed_up(model, table)
     peer = peer_of(model)
     work = f"{len(table):,} × {len(table.names)}, K = {model.params.components}"
-    fit = side_by_side(lambda: model.fit(Training([[table]])), lambda: peer.fit(standard), 1)
-    note = likelihoods(model, table, peer.score(standard))
+
+    def fit_both(seed: int) -> tuple[float, ...]:
+        peer.set_params(random_state=seed)
+        data = Training([[table]], seed)
+        times = side_by_side(lambda: model.fit(data), lambda: peer.fit(standard), 1)
+        return *times, likelihood(model, table), peer.score(standard)
+
+    # On either side, the seed decides which optimum is reached, and how soon.
+    *fit, ours, theirs = np.mean([fit_both(seed) for seed in range(SEEDS)], axis=0).tolist()
+    note = NOTE.format(ours, theirs) + f", over {SEEDS} seeds"
     yield Row(f"global_gmm fit, {work}", PEER, *fit, 30, note)
     score = side_by_side(lambda: model.surprise(table), lambda: peer.score_samples(standard))
-    yield Row(f"global_gmm score, {work}", PEER, *score, 10, note)
+    yield Row(f"global_gmm score, {work}", PEER, *score, 10)
 
 
 def local_row(table: Rows) -> Row:
@@ -59,7 +69,9 @@ def local_row(table: Rows) -> Row:
     fit = side_by_side(
         lambda: model.fit(Training([[table]])), lambda: [peer.fit(cell) for peer, cell in pairs]
     )
-    note = likelihoods(model, table, float(np.mean([peer.score(cell) for peer, cell in pairs])))
+    note = NOTE.format(
+        likelihood(model, table), np.mean([peer.score(cell) for peer, cell in pairs])
+    )
     work = f"local_gmm fit, {len(cells)} cells of {cells.shape[1]:,} × {cells.shape[2]}"
     return Row(f"{work}, K = {model.params.components}", f"a loop over {PEER}", *fit, 30, note)
 
@@ -81,5 +93,5 @@ def peer_of(model: MixtureModel) -> GaussianMixture:
     )
 
 
-def likelihoods(model: GlobalGmm | LocalGmm, table: Rows, theirs: float) -> str:
-    return f"mean log-likelihood {-model.surprise(table).values.mean():.3f} against {theirs:.3f}"
+def likelihood(model: GlobalGmm | LocalGmm, table: Rows) -> float:
+    return -float(model.surprise(table).values.mean())

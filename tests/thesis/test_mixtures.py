@@ -9,7 +9,7 @@ from sklearn.mixture import GaussianMixture
 from vadframe_plugins.model.thesis import kernels
 from vadframe_plugins.model.thesis.mixtures import TASK, Mixtures, fit_mixtures
 
-EM = {"floor": 1e-3, "iterations": 100, "tolerance": 1e-3}
+EM = {"floor": 1e-3, "trials": 3, "lloyd_steps": 2, "iterations": 100, "tolerance": 1e-3}
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
@@ -64,16 +64,23 @@ def test_a_whole_fit_is_as_likely_as_scikit_learns():
     assert ours.log_likelihoods(rows[None]).mean() == pytest.approx(peer.score(rows), abs=0.03)
 
 
-def test_seeds_are_drawn_in_proportion_to_squared_distance():
+def second_seed(*draws):
+    """With the rows that are nearest to it, among zeros, a 1 and a 3. The first seed is 0."""
     rows = np.zeros((1, 600, 1), np.float32)
     rows[0, 300], rows[0, 599] = 1, 3
     seeds, labels = np.empty((2, 1), np.float32), np.empty((3, kernels.BLOCK), np.int16)
-    second = []
-    for draw in (np.arange(100) + 0.5) / 100:
-        kernels.spread_seeds(kernels.as_blocks(rows)[0], 600, np.array([0, draw]), seeds, labels)
-        second.append(seeds[1, 0])
-    assert second == [1] * 10 + [3] * 90
-    assert np.flatnonzero(labels.ravel()[:600]).tolist() == [599]
+    both = np.array([np.zeros(len(draws)), draws])
+    kernels.spread_seeds(kernels.as_blocks(rows)[0], 600, both, seeds, labels)
+    return seeds[1, 0], np.flatnonzero(labels.ravel()[:600]).tolist()
+
+
+def test_seeds_are_drawn_in_proportion_to_squared_distance():
+    drawn = [second_seed(draw) for draw in (np.arange(100) + 0.5) / 100]
+    assert drawn == [(1, [300, 599])] * 10 + [(3, [599])] * 90
+
+
+def test_the_trial_that_leaves_the_least_distance_is_kept():
+    assert second_seed(0.05, 0.5) == second_seed(0.5, 0.05) == (3, [599])
 
 
 def test_a_row_scores_the_same_in_any_company():

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from vadframe import Chunk, Grid, Regions, Rows, Training, UserError
 from vadframe_plugins.model.thesis import GlobalGmmParams, LocalGmmParams
 from vadframe_plugins.model.thesis.global_gmm import GlobalGmm
-from vadframe_plugins.model.thesis.local_gmm import LocalGmm
+from vadframe_plugins.model.thesis.local_gmm import GROUP, LocalGmm
 
 MODELS = {"global": (GlobalGmm, GlobalGmmParams), "local": (LocalGmm, LocalGmmParams)}
 both_models = pytest.mark.parametrize("kind", MODELS)
@@ -115,7 +115,7 @@ def test_a_varied_cell_gets_a_larger_dot_than_a_still_one():
 
 
 def test_cells_beyond_the_first_task_keep_their_own_mixtures():
-    speeds = np.tile(np.arange(70.0), (20, 1))
+    speeds = np.tile(np.arange(GROUP + 6.0), (20, 1))
     model = fitted("local", rows_of(speeds))
     learned = model.mixtures.means[:, 0, 2] * model.spread_[2] + model.centre_[2]
     np.testing.assert_allclose(learned, speeds[0], atol=1e-3)

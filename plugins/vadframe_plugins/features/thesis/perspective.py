@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vadframe import Categorical, Chunk, Regions, Stage, Training
+from vadframe import Categorical, Chunk, Features, Regions, Stage, Training
 from vadframe.arrays import Array, Floats
 from vadframe_plugins.features.thesis import Pedestrian, PerspectiveParams
 
@@ -38,9 +38,8 @@ class Perspective(Stage):
             self.params.of.fit(data.transformed(lambda item: (self._rescaled(item[0]), item[1])))
 
     def describe(self, chunk: Chunk, regions: Regions) -> Mapping[str, Array | Categorical]:
-        columns: Mapping[str, Array | Categorical]
-        columns = self.params.of.describe(self._rescaled(chunk), regions)
-        return columns
+        wrapped: Features = self.params.of
+        return wrapped.describe(self._rescaled(chunk), regions)
 
     def _rescaled(self, chunk: Chunk) -> Chunk:
         # Whole lines of gains, because NumPy is slow along an axis of two.

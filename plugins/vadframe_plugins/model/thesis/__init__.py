@@ -16,6 +16,17 @@ Floor = Annotated[
         "collapses onto still regions.",
     ),
 ]
+Trials = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=100,
+        description="Draws for each seed, of which the best is kept. 1 is plain k-means++.",
+    ),
+]
+LloydSteps = Annotated[
+    int, Field(ge=1, le=1000, description="Steps of k-means between the seeding and EM.")
+]
 
 
 class EmParams(Params):
@@ -40,6 +51,8 @@ class GlobalGmmParams(EmParams):
         "parameters, as Schwarz does.",
     )
     floor: Floor = 1e-3
+    trials: Trials = 6
+    lloyd_steps: LloydSteps = 10
     samples: int = Field(
         200_000, ge=1, le=50_000_000, description="The most training rows to fit on."
     )
@@ -48,6 +61,8 @@ class GlobalGmmParams(EmParams):
 class LocalGmmParams(EmParams):
     components: int = Field(3, ge=1, le=100, description="The number of Gaussians in each cell.")
     floor: Floor = 1e-1
+    trials: Trials = 1
+    lloyd_steps: LloydSteps = 2
     samples: int = Field(4096, ge=1, le=100_000, description="The most training frames to fit on.")
 
 

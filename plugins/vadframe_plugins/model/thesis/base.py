@@ -38,7 +38,8 @@ class MixtureModel(Stage):
     def fitted(
         self, rows: Floats, size: int, rng: np.random.Generator, mapper: Mapper = map
     ) -> Mixtures:
-        settings = self.params.model_dump(include={"floor", "iterations", "tolerance"})
+        names = {"floor", "trials", "lloyd_steps", "iterations", "tolerance"}
+        settings = self.params.model_dump(include=names)
         return fit_mixtures(rows, size, rng, mapper=mapper, **settings)
 
     def explain(self, nth: int, row: Floats, names: tuple[str, ...]) -> str:

@@ -70,5 +70,6 @@ class GlobalGmm(MixtureModel):
         if not len(self.places_):
             return f"The mixture has {size}. Its features give them no place in the scene."
         areas = 6 + 120 * np.sqrt(weights / weights.max())
-        axes.scatter(*self.places_.T, s=areas, c="red", edgecolors="white", linewidths=0.5)
+        x, y = self.places_.T
+        axes.scatter(x, y, s=areas, c="red", edgecolors="white", linewidths=0.5)
         return f"Centres of the mixture's {size}. A larger dot accounts for more of the footage."

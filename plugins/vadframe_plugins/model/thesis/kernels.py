@@ -38,33 +38,50 @@ def as_blocks(rows: Floats) -> Floats:
 
 @_kernel
 def spread_seeds(blocks: Floats, count: int, draws: Floats, seeds: Floats, labels: Ints) -> None:
-    """k-means++ on the first `count` rows of one set, driven by K uniform `draws`.
+    """k-means++ on the first `count` rows of one set, driven by uniform `draws` (K, trials).
 
-    Fills `seeds` (K, D), and `labels` (B, BLOCK) with the nearest seed of each row.
+    Each seed is the trial that leaves the least squared distance. Fills `seeds` (K, D), and
+    `labels` (B, BLOCK) with the nearest seed of each row.
     """
     nearest, masses = np.empty(labels.shape, np.float32), np.empty(len(blocks), np.float64)
     distance = np.empty(BLOCK, np.float32)
-    b, n = divmod(int(draws[0] * count), BLOCK)
+    chosen = divmod(int(draws[0, 0] * count), BLOCK)
     for k in range(len(seeds)):
-        if k:
-            b, left = _locate(masses, draws[k] * masses.sum())
-            n = _locate(nearest[b].astype(np.float64), left)[0]
-        for i in range(seeds.shape[1]):
-            seeds[k, i] = blocks[b, i, n]
+        least = np.inf
+        for draw in draws[k, : draws.shape[1] if k else 0]:
+            at, left = _locate(masses, draw * masses.sum())
+            trial, total = (at, _locate(nearest[at].astype(np.float64), left)[0]), 0.0
+            for b in range(len(blocks) if draws.shape[1] > 1 else 0):
+                _distances(blocks[b], count - b * BLOCK, blocks[at, :, trial[1]], distance)
+                mass = np.float32(0)
+                for n in range(len(distance)):
+                    mass += distance[n] if distance[n] < nearest[b, n] else nearest[b, n]
+                total += mass
+            if total < least:
+                chosen, least = trial, total
+        seed = blocks[chosen[0], :, chosen[1]]
+        for i in range(len(seed)):
+            seeds[k, i] = seed[i]
         for b in range(len(blocks)):
-            for n in range(BLOCK):
-                distance[n] = 0
-            for i in range(seeds.shape[1]):
-                centre = seeds[k, i]
-                for n in range(min(BLOCK, count - b * BLOCK)):
-                    gap = blocks[b, i, n] - centre
-                    distance[n] += gap * gap
+            _distances(blocks[b], count - b * BLOCK, seed, distance)
             mass = np.float32(0)
             for n in range(BLOCK):
                 if k == 0 or distance[n] < nearest[b, n]:
                     nearest[b, n], labels[b, n] = distance[n], k
                 mass += nearest[b, n]
             masses[b] = mass
+
+
+@_kernel
+def _distances(block: Floats, rows: int, point: Floats, out: Floats) -> None:
+    """Squared distances of the first `rows` rows, and zero for the filling."""
+    for n in range(BLOCK):
+        out[n] = 0
+    for i in range(len(block)):
+        centre = point[i]
+        for n in range(min(BLOCK, rows)):
+            gap = block[i, n] - centre
+            out[n] += gap * gap
 
 
 @_kernel

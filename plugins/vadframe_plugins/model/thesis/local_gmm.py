@@ -15,7 +15,7 @@ from vadframe_plugins.model.thesis.mixtures import Mixtures
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-GROUP = 64
+GROUP = 128
 """Cells in one thread's task."""
 MOST_VALUES = 100_000_000
 """Fewer frames are sampled where more would exceed this, which is 400 MB."""
@@ -46,7 +46,7 @@ class LocalGmm(MixtureModel):
 
         tasks = zip(starts, data.rng().spawn(len(starts)), strict=True)
         self.mixtures_ = vars(Mixtures.join(data.map(fit_group, tasks)))
-        self.centres_ = first.regions.centres[: len(cells)]
+        self.centres_ = first.regions.boxes_of(slice(len(cells))).reshape(-1, 2, 2).mean(axis=1)
 
     def surprise(self, rows: Rows) -> Surprise:
         cells = _by_cell(rows, self.standardise(rows.values))
@@ -62,7 +62,8 @@ class LocalGmm(MixtureModel):
         mean = (weights * mixtures.means).sum(axis=1, keepdims=True)
         within = np.square(np.linalg.inv(mixtures.whiteners)).sum(axis=3)
         spread = np.sqrt((weights * (within + (mixtures.means - mean) ** 2)).sum(axis=(1, 2)))
-        axes.scatter(*self.centres_.T, s=2 + 40 * spread / spread.max(), c="red", linewidths=0)
+        x, y = self.centres_.T
+        axes.scatter(x, y, s=2 + 40 * spread / spread.max(), c="red", linewidths=0)
         return "A dot for each cell's mixture. The larger it is, the more varied the normal there."
 
 

@@ -16,7 +16,8 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 TASK = 128
 """Blocks in one thread's task. It is fixed, so that sums do not depend on the number of threads."""
-LLOYD_STEPS = 2
+FEW = 8
+"""With no more components than this, there is little to gain from skipping some."""
 HARD = 1e-8
 """A variance so small that the E-step gives each row to its nearest centre."""
 ROUNDING = 2e-6
@@ -104,8 +105,10 @@ class Mixtures:
 
     def _expect(self, blocks: Floats, count: int, sets: Ints, moments: Floats) -> Floats:
         highests, totals = np.empty((2, len(sets), blocks.shape[1], BLOCK), np.float32)
-        components = (a.astype(np.float32) for a in (self.means, self.whiteners, self.peaks))
-        kernels.expect(blocks, count, sets, *components, highests, totals, moments)
+        means, whiteners, peaks = (
+            a.astype(np.float32) for a in (self.means, self.whiteners, self.peaks)
+        )
+        kernels.expect(blocks, count, sets, means, whiteners, peaks, highests, totals, moments)
         highests += np.log(totals, out=totals)
         likelihoods: Floats = highests.reshape(len(sets), -1)[:, :count]
         return likelihoods
@@ -117,17 +120,19 @@ def fit_mixtures(
     rng: np.random.Generator,
     *,
     floor: float,
+    trials: int,
+    lloyd_steps: int,
     iterations: int,
     tolerance: float,
     mapper: Mapper = map,
 ) -> Mixtures:
     """k-means++, Lloyd's k-means, then EM, on each set of `rows` (C, N, D)."""
     sets, count, columns = rows.shape
-    blocks, seeds = _seeded(rows, min(size, count), rng)
+    blocks, seeds = _seeded(rows, min(size, count), trials, rng)
     spheres = np.zeros((*seeds.shape, columns))
     k_means = Mixtures.of(np.ones(seeds.shape[:2]), seeds, spheres, HARD)
     active, previous = np.arange(sets), np.full(sets, -np.inf)
-    for _ in range(LLOYD_STEPS):
+    for _ in range(lloyd_steps):
         mixtures, _ = k_means.step(blocks, count, active, floor, mapper)
         k_means = replace(k_means, means=mixtures.means)
     for _ in range(iterations):
@@ -139,14 +144,20 @@ def fit_mixtures(
     return mixtures
 
 
-def _seeded(rows: Floats, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _seeded(
+    rows: Floats, size: int, trials: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """The rows as blocks, and `size` k-means++ seeds for each set."""
     sets, count, columns = rows.shape
     blocks = as_blocks(rows)
     seeds = np.empty((sets, size, columns), np.float32)
     labels = np.empty((sets, blocks.shape[1], BLOCK), np.int16)
     for nth in range(sets):
-        kernels.spread_seeds(blocks[nth], count, rng.random(size), seeds[nth], labels[nth])
+        kernels.spread_seeds(
+            blocks[nth], count, rng.random((size, trials)), seeds[nth], labels[nth]
+        )
+    if size <= FEW:
+        return blocks, seeds.astype(np.float64)
     # With like rows together, most components matter to no row of a block, and are skipped.
     order = np.argsort(labels.reshape(sets, -1)[:, :count], axis=1, kind="stable")
     grouped = np.stack([one.take(at, axis=0) for one, at in zip(rows, order, strict=True)])
