@@ -3,6 +3,6 @@ input: {width: 360}
 flow: {use: block_match, causal: true}
 partition: moving_cells
 features: trajectory
-model: speed_limit
+model: {use: neighbourhood, of: speed_limit, cells: 3}
 scorer: {use: top_k, k: 10, smooth: 5}
 alarm: {rate: 0.005}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from vadframe import Chunk, Grid, Regions, Rows, Training, UserError, registry
+from vadframe import Chunk, Grid, Regions, Rows, Surprise, Training, UserError, registry
 from vadframe.street import Street
 from vadframe_plugins.features.scene.dino import prepared
 from vadframe_plugins.model.scene import NeighbourhoodParams
@@ -54,11 +54,13 @@ def test_no_variety_in_training_still_gives_a_distance(count):
 def test_a_lone_cell_counts_for_less_than_a_square():
     class AsGiven:
         def surprise(self, rows):
-            return rows["look"]
+            return Surprise(rows["look"], why=str)
 
     model = Neighbourhood(NeighbourhoodParams(of=AsGiven()))
     rows = rows_of([8, 1, 2, 3, 6], x=[0, 80, 88, 80, 88], y=[0, 16, 16, 24, 24])
-    np.testing.assert_allclose(model.surprise(rows).values, [2, 3, 3, 3, 3])
+    surprise = model.surprise(rows)
+    np.testing.assert_allclose(surprise.values, [2, 3, 3, 3, 3])
+    assert [surprise.why(row) for row in (0, 1)] == ["0", "4"]
 
 
 def dino(**params):

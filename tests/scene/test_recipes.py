@@ -106,3 +106,10 @@ def test_realtime_on_ped2(real_data):
         "realtime", real_data / "UCSD_Anomaly_Dataset.v1p2/UCSDped2", pixel_metrics=False
     )
     assert run.metrics["frame_auc"] >= 0.955
+
+
+def test_a_clips_first_and_last_frames_raise_no_alarm():
+    method = vadframe.fit("realtime", normal(), fps=FPS)
+    frames = street(21, 4).frames
+    for start in range(0, 28, 3):
+        assert method.score(frames[start : start + 13]).scores.max() < method.threshold

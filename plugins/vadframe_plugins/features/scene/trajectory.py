@@ -54,6 +54,9 @@ def steady_flow(
     _, rows, columns, _ = flow.shape
     field = np.zeros((rows, columns, 2), np.float32)
     met, speeds = np.empty((back + ahead + 1, 2)), np.empty(back + ahead + 1)
+    # These are fewer than the window at a clip's ends, where the rest is padding.
+    before = min(positions[frame] - positions[frame - back], back)
+    after = min(positions[frame + ahead] - positions[frame], ahead)
     for row in range(rows):
         for column in range(columns):
             own_u, own_v = float(flow[frame, row, column, 0]), float(flow[frame, row, column, 1])
@@ -61,14 +64,15 @@ def steady_flow(
                 continue
             pace = np.sqrt(own_u**2 + own_v**2) * steps[frame]
             most = max(2, int(min(length / pace, len(met)) + 0.5))
+            if min(before, after) < most and before + after < back + ahead:
+                most *= 2  # One side alone must span a limb's swing.
             met[0, 0], met[0, 1], count = own_u, own_v, 1
-            for way, frames in ((-1, min(back, most)), (1, min(ahead, most))):
+            for way, frames in ((-1, min(before, most)), (1, min(after, most))):
                 x, y, u, v = column + 0.5, row + 0.5, own_u, own_v
                 for t in range(frame + way, frame + way * (frames + 1), way):
                     stride = way * steps[max(t, t - way)] / BLOCK
                     x, y = x + u * stride, y + v * stride
-                    padding = positions[t] == positions[t - way]
-                    if padding or not (0 <= x < columns and 0 <= y < rows):
+                    if not (0 <= x < columns and 0 <= y < rows):
                         break
                     there_u, there_v = flow[t, int(y), int(x), 0], flow[t, int(y), int(x), 1]
                     met[count, 0], met[count, 1], count = there_u, there_v, count + 1

@@ -1,18 +1,13 @@
 """A strange object covers several cells, and a strange sleeve only one."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from vadframe import Rows, Stage, Surprise
+from vadframe import Regions, Rows, Stage, Surprise
+from vadframe.arrays import Floats, Ints
 from vadframe_plugins.model.scene import NeighbourhoodParams
-
-if TYPE_CHECKING:
-    from vadframe.arrays import Floats
 
 
 class Neighbourhood(Stage):
@@ -22,19 +17,35 @@ class Neighbourhood(Stage):
 
     def surprise(self, rows: Rows) -> Surprise:
         answer = self.params.of.surprise(rows)
-        surprise = answer if isinstance(answer, Surprise) else Surprise(answer)
-        regions = rows.regions
-        each = zip(regions.by_frame(regions.boxes), regions.by_frame(surprise.values), strict=True)
-        return replace(surprise, values=np.concatenate([self._averaged(*frame) for frame in each]))
+        inner = answer if isinstance(answer, Surprise) else Surprise(answer)
+        regions, side = rows.regions, self.params.cells
+        frame, row, column = _cells(regions)
+        # One tall image holds all frames, with enough empty rows between them.
+        height, width = row.max(initial=0) + side, column.max(initial=0) + side
+        at = (frame * height + row) * width + column
+        grid = np.zeros((len(regions.frames) * height, width), np.float32)
+        np.maximum.at(grid.reshape(-1), at, np.asarray(inner.values, np.float32))
+        means = cv2.blur(grid, (side, side), anchor=(side - 1,) * 2, borderType=cv2.BORDER_CONSTANT)
+        highest = cv2.dilate(means, np.ones((side, side), np.uint8), anchor=(0, 0))
 
-    def _averaged(self, boxes: Floats, values: Floats) -> Floats:
-        if not len(values):
-            return values
-        side = self.params.cells
-        cell = np.maximum((boxes[:, 2:] - boxes[:, :2]).max(axis=0), 1)
-        column, row = np.rint(np.maximum(boxes[:, :2], 0) / cell).astype(np.int64).T + side
-        grid = np.zeros((row.max() + side, column.max() + side), np.float32)
-        np.maximum.at(grid, (row, column), values)
-        means = cv2.blur(grid, (side, side), anchor=(0, 0), borderType=cv2.BORDER_CONSTANT)
-        highest = cv2.dilate(means, np.ones((side, side), np.uint8), anchor=(side - 1, side - 1))
-        return np.asarray(highest[row, column], np.float32)
+        def why(nth: int) -> str:
+            """That of the strangest cell around, which is what raised this one."""
+            near = np.maximum(abs(row - row[nth]), abs(column - column[nth])) < side
+            around = np.flatnonzero(near & (frame == frame[nth]))
+            return inner.why(int(around[inner.values[around].argmax()])) if inner.why else ""
+
+        values = np.asarray(highest, np.float32).take(at)
+        return replace(inner, values=values, why=why if inner.why else None)
+
+
+def _cells(regions: Regions) -> tuple[Ints, Ints, Ints]:
+    """Each region's frame, row and column, on a grid of its frame's largest regions."""
+    frame = regions.frame - regions.frames.start
+    x0, y0, x1, y1 = regions.boxes.T
+
+    def numbered(low: Floats, high: Floats) -> Ints:
+        sides = np.ones(len(regions.frames), np.float32)
+        np.maximum.at(sides, frame, high - low)
+        return np.rint(np.maximum(low, 0) / sides[frame]).astype(np.int64)
+
+    return frame, numbered(y0, y1), numbered(x0, x1)
