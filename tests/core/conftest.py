@@ -34,7 +34,7 @@ def mixture():
     return {
         "flow": "dis",
         "partition": {"use": "cuboids", "size": [8, 8, 5]},
-        "features": "d1",
+        "features": "d2",
         "model": {"use": "global_gmm", "components": 4},
         "scorer": {"use": "max", "smooth": 3},
         "alarm": {"rate": 0.02},

@@ -142,7 +142,7 @@ def test_detections_are_held_between_examined_frames(chunk):
 def test_a_flow_that_nothing_needs_does_not_run(mixture, normal):
     method = vadframe.fit(mixture | {"features": "position"}, normal, cache=False)
     assert "flow" not in method.timings.to_dict()
-    with pytest.raises(vadframe.UserError, match="features 'd1' needs flow, but no flow is chosen"):
+    with pytest.raises(vadframe.UserError, match="features 'd2' needs flow, but no flow is chosen"):
         vadframe.fit(mixture | {"flow": None}, normal)
 
 
