@@ -3,4 +3,5 @@ extends: aad-motion
 detector: {use: faster_rcnn, confidence: 0.8}
 branches:
   motion: {}
-  objects: {features: object_classes, model: object_prior}
+  # Motion's scores have a long tail and the objects' have none, so at weight 1 only motion alarms.
+  objects: {features: object_classes, model: object_prior, weight: 2}
