@@ -56,7 +56,7 @@ def spread_seeds(blocks: Floats, count: int, draws: Floats, seeds: Floats, label
                 mass = np.float32(0)
                 for n in range(len(distance)):
                     mass += distance[n] if distance[n] < nearest[b, n] else nearest[b, n]
-                total += mass
+                total += float(mass)
             if total < least:
                 chosen, least = trial, total
         seed = blocks[chosen[0], :, chosen[1]]
