@@ -1,4 +1,4 @@
-"""The figures of docs/results.md: python benchmarks/accuracy.py [auc|alarms] [RECIPE ...]
+"""The figures of docs/results.md: python benchmarks/accuracy.py [auc|alarms] [DATA ...] [RECIPE ...]
 
 It needs $VADFRAME_DATA, a folder with UCSD_Anomaly_Dataset.v1p2, umn-scene1 and umn-scene3.
 """
@@ -19,8 +19,8 @@ WITHOUT_TORCH = (*SEEDED, "aad-motion", "aad-plus", "realtime")
 FOLDERS = {
     "Ped1": "UCSD_Anomaly_Dataset.v1p2/UCSDped1",
     "Ped2": "UCSD_Anomaly_Dataset.v1p2/UCSDped2",
-    "UMN 1": "umn-scene1",
-    "UMN 3": "umn-scene3",
+    "UMN1": "umn-scene1",
+    "UMN3": "umn-scene3",
 }
 FIGURES = ("frame_eer", "frame_ap", "pixel_auc", "rbdc", "tbdc")
 
@@ -40,9 +40,9 @@ def half_auc(run: vadframe.Run, half: int) -> float:
     return float(roc_auc_score(np.concatenate(labels), np.concatenate(scores)))
 
 
-def auc(recipes: list[str]) -> None:
+def auc(names: list[str], recipes: list[str]) -> None:
     print_row("Data", "Recipe", "Frame AUC", "95% interval", "Seed sd", "Odd", "Even", *FIGURES)
-    for name in FOLDERS:
+    for name in names:
         for recipe in recipes or (*WITHOUT_TORCH, "aad-detr", "accurate"):
             (row,) = vadframe.compare(
                 recipe, dataset(name), seeds=5 if recipe in SEEDED else 1
@@ -56,10 +56,10 @@ def auc(recipes: list[str]) -> None:
             )
 
 
-def alarms(recipes: list[str]) -> None:
+def alarms(names: list[str], recipes: list[str]) -> None:
     """The default threshold on normal footage that the fit never saw, and on the test events."""
     print_row("Data", "Recipe", "Normal frames flagged", "Events found")
-    for name in FOLDERS:
+    for name in names:
         whole = dataset(name)
         (scene,) = whole.scenes
         halved = replace(whole, scenes=[replace(scene, train=scene.train[::2])])
@@ -74,6 +74,7 @@ def alarms(recipes: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    chosen = [word for word in sys.argv[2:] if word in FOLDERS]
     for table in (auc, alarms):
         if sys.argv[1:2] in ([], [table.__name__]):
-            table(sys.argv[2:])
+            table(chosen or list(FOLDERS), [word for word in sys.argv[2:] if word not in FOLDERS])

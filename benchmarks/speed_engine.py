@@ -74,11 +74,13 @@ def full_hd() -> Iterator[Row]:
 
 
 def ped2(root: Path) -> Iterator[Row]:
-    data = root / "UCSD_Anomaly_Dataset.v1p2/UCSDped2"
-    for recipe, repeats in (("aad-motion", 2), ("thesis-d2", 1)):
+    whole = vadframe.open_dataset(root / "UCSD_Anomaly_Dataset.v1p2/UCSDped2")
+    (scene,) = whole.scenes
+    fewer = replace(whole, scenes=[replace(scene, train=scene.train[::3], test=scene.test[::4])])
+    for recipe, data, name in (("aad-motion", whole, "Ped2"), ("thesis-d2", fewer, "9 Ped2 clips")):
         run = partial(vadframe.run, recipe, data, cache=False, pixel_metrics=False)
-        times = on_the_clock(partial(run, jobs=2), partial(run, jobs=1), repeats)
-        yield Row(f"`{recipe}` on Ped2, no cache, two cores", "itself on one", *times, 1.7)
+        times = on_the_clock(partial(run, jobs=2), partial(run, jobs=1), 1)
+        yield Row(f"`{recipe}` on {name}, no cache, two cores", "itself on one", *times, 1.7)
 
 
 def rows() -> Iterator[Row]:

@@ -12,7 +12,7 @@ from vadframe.video.writing import write_video
 
 
 def write_dataset(
-    folder: Path,
+    folder: str | Path,
     *,
     train: int = 6,
     train_seconds: float = 8.0,
@@ -27,6 +27,7 @@ def write_dataset(
     Each of `events` gets a test clip, a quarter of the way into which it begins. None gives a
     normal clip.
     """
+    folder = Path(folder)
     normal = {
         f"walkers_{nth + 1}": Street(nth, train_seconds, width=width, fps=fps)
         for nth in range(train)
