@@ -5,4 +5,3 @@ partition: moving_cells
 features: trajectory
 model: {use: neighbourhood, of: speed_limit, cells: 3}
 scorer: {use: top_k, k: 10, smooth: 5}
-alarm: {rate: 0.005}

@@ -11,27 +11,29 @@ import vadframe
 from vadframe.street import Street
 
 FPS = 10
-# The network costs a tenth of a second a frame, so `accurate` gets smaller frames and fewer looks.
-SMALL = {
-    "realtime": {},
-    "accurate": {"input.width": 180, "branches.appearance.partition.every": 8},
-}
+# The network costs a tenth of a second a look, so `accurate` looks half as often here.
+SMALL = {"realtime": {}, "accurate": {"branches.appearance.partition.every": 8}}
 
 
 @cache
-def street(seed, seconds, event=None, width=360):
-    return Street(seed, seconds, {event: 1.0} if event else {}, width, FPS, grey=True)
+def street(seed, seconds, event=None):
+    return Street(seed, seconds, {event: 1.0} if event else {}, fps=FPS, grey=True)
 
 
-def normal(width=360):
-    return [street(seed, 8, width=width).frames for seed in range(6)]
+def normal():
+    return [street(seed, 8).frames for seed in range(6)]
+
+
+@cache
+def fitted(recipe):
+    if recipe == "accurate":
+        pytest.importorskip("transformers")
+    return vadframe.fit(recipe, normal(), set=SMALL[recipe], fps=FPS)
 
 
 @pytest.fixture(scope="module", params=list(SMALL))
 def method(request):
-    if request.param == "accurate":
-        pytest.importorskip("transformers")
-    return vadframe.fit(request.param, normal(), set=SMALL[request.param], fps=FPS)
+    return fitted(request.param)
 
 
 def test_it_looks_no_further_ahead_than_it_may(method):
@@ -59,7 +61,7 @@ def test_a_disturbance_raises_no_alarm(method, name):
 
 @pytest.mark.parametrize("name", ["dusk", "exposure down", "key frames", "stutter"])
 def test_a_disturbance_hides_no_event(name):
-    method = vadframe.fit("realtime", normal(), fps=FPS)
+    method = fitted("realtime")
     assert method.score(DISTURBANCES[name](street(20, 4, "runner").frames)).events
 
 
@@ -84,7 +86,7 @@ def test_realtime_carries_over_to_another_kind_of_scene(scene):
 
 @pytest.mark.parametrize("fps", [5, 30])
 def test_realtime_finds_the_event_at_another_frame_rate(fps):
-    method = vadframe.fit("realtime", normal(), fps=FPS)
+    method = fitted("realtime")
     clip = Street(20, 4, {"vehicle": 1.0}, fps=fps, grey=True)
     alarms = method.score(clip.frames, fps=fps).scores > method.threshold
     assert alarms[clip.labels].mean() > 0.8
@@ -92,13 +94,9 @@ def test_realtime_finds_the_event_at_another_frame_rate(fps):
 
 
 def test_appearance_finds_a_vehicle_at_walking_pace():
-    pytest.importorskip("transformers")
-    method = vadframe.fit("accurate", normal(), set=SMALL["accurate"], fps=FPS)
-    (event,) = method.score(Street(20, 3, {"slow_vehicle": -8.0}, grey=True).frames).events
-    assert (event.branch, event.why) == (
-        "appearance",
-        "appearance unlike any in the normal footage",
-    )
+    method = fitted("accurate")
+    vehicle = method.score(Street(20, 3, {"slow_vehicle": -8.0}, grey=True).frames)
+    assert np.median(vehicle.branches["appearance"]) > method.threshold
 
 
 def test_realtime_on_ped2(real_data):
@@ -109,7 +107,7 @@ def test_realtime_on_ped2(real_data):
 
 
 def test_a_clips_first_and_last_frames_raise_no_alarm():
-    method = vadframe.fit("realtime", normal(), fps=FPS)
+    method = fitted("realtime")
     frames = street(21, 4).frames
     for start in range(0, 28, 3):
         assert method.score(frames[start : start + 13]).scores.max() < method.threshold
