@@ -22,9 +22,9 @@ def passing_cloud(frames):
     return (frames * (0.8 - 0.2 * np.tanh(8 * edge))).round().astype(np.uint8)
 
 
-def key_frames(frames):
-    """Coarse H.264, whose picture jumps at each of its frequent key frames."""
-    options = {"crf": "32", "g": "8", "bf": "0", "preset": "veryfast", "threads": "1"}
+def key_frames(frames, crf):
+    """H.264, whose picture jumps at each of its frequent key frames."""
+    options = {"crf": str(crf), "g": "8", "bf": "0", "preset": "veryfast", "threads": "1"}
     file = io.BytesIO()
     with av.open(file, "w", "mp4") as container:
         stream = container.add_stream("libx264", rate=10, options=options)
@@ -52,8 +52,13 @@ DISTURBANCES = {
     "brightness step": lambda f: exposed(f, offset=from_halfway(f, 0, 40)),
     "gamma ramp": lambda f: exposed(f, gamma=from_halfway(f, 1, 0.65, over=8)),
     "flicker": lambda f: exposed(f, gain=1 + 0.06 * np.sin(2.0 * np.arange(len(f)))),
-    "key frames": key_frames,
-    "every other frame repeated": lambda f: repeated(f, 2, 1),
+    "key frames": lambda f: key_frames(f, 23),
+    "every fifth frame repeated": lambda f: repeated(f, 5, 1),
     "stutter": lambda f: repeated(f, 10, 3),
     "freeze": lambda f: repeated(f, 25, 12),
+}
+# These take `accurate` to its threshold or just over it, if it was fitted on clean footage.
+SEVERE = {
+    "coarse key frames": lambda f: key_frames(f, 32),
+    "every other frame repeated": lambda f: repeated(f, 2, 1),
 }

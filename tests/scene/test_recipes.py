@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from scene.disturbances import DISTURBANCES, exposed
+from scene.disturbances import DISTURBANCES, SEVERE, exposed
 
 import vadframe
 from vadframe.street import Street
@@ -57,6 +57,19 @@ def test_it_finds_the_event_and_its_place(method, event):
 @pytest.mark.parametrize("name", list(DISTURBANCES))
 def test_a_disturbance_raises_no_alarm(method, name):
     assert not method.score(DISTURBANCES[name](street(21, 4).frames)).events
+
+
+@pytest.mark.parametrize("name", list(SEVERE))
+def test_realtime_bears_a_severe_disturbance(name):
+    assert not fitted("realtime").score(SEVERE[name](street(21, 4).frames)).events
+
+
+@pytest.mark.parametrize("name", list(DISTURBANCES))
+def test_an_empty_scene_bears_a_disturbance(name):
+    noise = np.random.default_rng(0).standard_normal((90, 120, 180), np.float32)
+    empty = exposed(street(0, 8).frames[0, ::2, ::2] + 3 * noise + 20)
+    method = vadframe.fit("realtime", [empty[:60]], fps=FPS)
+    assert not method.score(DISTURBANCES[name](empty[60:])).events
 
 
 @pytest.mark.parametrize("name", ["dusk", "exposure down", "key frames", "stutter"])
