@@ -1,4 +1,4 @@
-"""The figures of docs/results.md: python benchmarks/accuracy.py [auc|alarms] [DATA ...] [RECIPE ...]
+"""The figures of docs/results.md: accuracy.py [auc|alarms] [DATA ...] [RECIPE ...]
 
 It needs $VADFRAME_DATA, a folder with UCSD_Anomaly_Dataset.v1p2, umn-scene1 and umn-scene3.
 """

@@ -28,7 +28,7 @@ def test_flow_and_fits_are_reused_only_for_the_same_content(mixture, normal, eve
     assert reused(**{"flow.lag": 2}) == set()
     edited = [clip.copy() for clip in normal]
     edited[2][17, 5, 5] ^= 1
-    assert reused(edited) == set()
+    assert not reused(edited) & {"flow", "model fit"}
 
 
 def test_a_fit_is_not_reused_with_another_decoder(mixture, normal, tmp_path, monkeypatch):

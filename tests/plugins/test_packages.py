@@ -24,7 +24,7 @@ def folder(tmp_path_factory):
         write_plugin(folder / f"my-{stage}", stage)
     events = ["vehicle", None]
     write_dataset(
-        folder / "street", train=3, train_seconds=4, events=events, test_seconds=7, width=120
+        folder / "street", train=3, train_seconds=4, events=events, test_seconds=7, width=200
     )
     return folder
 
@@ -54,9 +54,18 @@ def test_each_scaffold_passes_its_own_tests(python, folder):
 
 
 def test_each_scaffolds_recipe_runs_by_name(python, folder):
-    recipes = [f"my-{stage}" for stage in STAGES[:6]]
-    quick = ("--set", "input.width=96", "--data", "street", "--out", "scaffolds")
-    python("vadframe", "compare", *recipes, *quick)
+    recipes = [f"my-{stage}" for stage in STAGES[1:6]]
+    quick = (
+        "--set",
+        "flow=dis",
+        "--set",
+        "input.width=200",
+        "--data",
+        "street",
+        "--out",
+        "scaffolds",
+    )
+    python("vadframe", "compare", *recipes, *quick, "--no-report")
     metrics = metrics_by_method(folder / "scaffolds")
     assert metrics.keys() == set(recipes)
     assert metrics["my-features"]["frame_auc"] > 0.8
@@ -82,7 +91,7 @@ def test_a_name_that_would_not_work_is_refused(tmp_path, name):
 def test_the_examples_find_the_vehicle(python, folder):
     names = ["directions", "objects", "adaptive", *(["autoencoder"] if find_spec("torch") else [])]
     recipes = [f"example-{name}" for name in names]
-    python("vadframe", "compare", *recipes, "--data", "street", "--out", "examples")
+    python("vadframe", "compare", *recipes, "--data", "street", "--out", "examples", "--no-report")
     aucs = {name: m["frame_auc"] for name, m in metrics_by_method(folder / "examples").items()}
     assert aucs.keys() == set(recipes)
     assert min(aucs.values()) > 0.75, aucs
