@@ -11,7 +11,6 @@ from accuracy import FOLDERS, dataset, print_row
 
 import vadframe
 
-APPEARANCE = "branches.appearance"
 ABLATIONS = {
     "realtime": {
         "as shipped": [],
@@ -25,14 +24,11 @@ ABLATIONS = {
         "no caution": ["model.of.caution=0"],
         "full caution": ["model.of.caution=1"],
         "no smoothing of scores": ["scorer.smooth=1"],
-        "DIS for block matching": ["flow={use: dis, preset: fast, causal: true}"],
     },
     "accurate": {
         "as shipped": [],
-        "motion alone": [f"{APPEARANCE}=null"],
+        "motion alone": ["branches.appearance=null"],
         "appearance alone": ["branches.motion=null"],
-        "all places alike": [f"{APPEARANCE}.model.of.reach=0"],
-        "no averaging with neighbours": [f"{APPEARANCE}.model.cells=1"],
     },
 }
 
