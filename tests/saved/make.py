@@ -35,6 +35,7 @@ MODELS = {
 
 
 def add_models(folder):
+    folder.mkdir(exist_ok=True)
     # The clip is stored, so that the scores do not depend on how the street is drawn later.
     if not (clip := HERE / "clip.npz").exists():
         street = Street(9, 2, {"vehicle": -1}, WIDTH, FPS, grey=True)
