@@ -17,7 +17,9 @@ from vadframe.street import Street, write_dataset
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", ROOT / "examples/README.md", *ROOT.glob("docs/**/*.md")])
-BLOCK = re.compile(r'^```(sh|python|yaml)(?: title="(.+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r'^```(sh|python|yaml)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL
+)
 # Installs go to a folder of the test's own, from the packages at hand.
 PIP = """pip() {
     [ "$2" = -e ] || return 0

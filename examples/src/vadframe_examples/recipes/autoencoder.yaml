@@ -1,5 +1,5 @@
 description: An autoencoder on raw patches, without flow.
-input: {max_width: 240}
+input: {max_width: 120}
 partition: {use: cuboids, size: [12, 12, 1]}
 features: example_patches
 model: example_autoencoder
