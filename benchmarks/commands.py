@@ -82,7 +82,9 @@ def startup() -> None:
 
 
 def long_video() -> None:
-    base = once("1080p.mp4", lambda path: write_1080p(path, 360))
+    noisy = once("noisy.mp4", lambda path: write_1080p(path, 360))
+    camera = ("-b:v", "4M", "-preset", "superfast")
+    base = once("1080p.mp4", lambda path: ffmpeg("-i", noisy, *camera, path))
     videos = {
         minutes: once(
             f"1080p-{minutes}.mp4",
@@ -104,7 +106,7 @@ def long_video() -> None:
     for minutes, video in videos.items():
         timed(f"`score`, {minutes} minutes of 1080p", "score", "hd.vad", video, "--out", "out")
     timed("`score --video`, 12 s of 1080p", "score", "hd.vad", base, "--out", "out", "--video")
-    scaling = ("-s", "3840x2160", "-preset", "superfast")
+    scaling = ("-s", "3840x2160", "-b:v", "16M", "-preset", "ultrafast")
     four_k = once("4k.mp4", lambda path: ffmpeg("-i", base, *scaling, path))
     timed("`score`, 12 s of 4K", "score", "hd.vad", four_k, "--out", "out")
 
@@ -128,15 +130,6 @@ def many_files() -> None:
     for count in (10_000, 100_000):
         folder = once(f"images-{count}", lambda path, count=count: images(path, count))
         timed(f"`score`, {count:,} JPEG files", "score", saved, folder, "--out", "out")
-    timed(
-        "`fit realtime`, 100,000 JPEG files",
-        "fit",
-        "realtime",
-        folder,
-        "--out",
-        "jpeg.vad",
-        "--force",
-    )
 
 
 def large_sweep() -> None:

@@ -16,6 +16,7 @@ from speed_video import write_1080p
 import vadframe
 from vadframe.arrays import Bytes, Floats
 from vadframe.engine.job import read_only
+from vadframe.engine.threads import LIBRARY_THREADS
 from vadframe.street import Street
 
 on_the_clock = partial(side_by_side, clock=time.perf_counter)
@@ -45,7 +46,9 @@ def overhead() -> Row:
     normal = [Street(seed, 10, grey=True).frames for seed in range(3)]
     frames = read_only(Street(7, 100, {"vehicle": 20}, grey=True).frames)
     method = vadframe.fit("realtime", normal, jobs=1, cache=False)
-    times = side_by_side(partial(method.score, frames), partial(stages_alone, method, frames), 5)
+    alone = partial(stages_alone, method, frames)
+    with LIBRARY_THREADS:
+        times = side_by_side(partial(method.score, frames), alone, 5)
     return Row("engine: `realtime` on 1,000 frames", "its stages called directly", *times, 1 / 1.1)
 
 

@@ -1,5 +1,7 @@
 """The `vadframe` command, and how its errors are shown."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -54,6 +56,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack σ, or a clip's name.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make many objects and no garbage, and collecting it at exit is wasted too.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     try:
         app(arguments, prog_name="vadframe")

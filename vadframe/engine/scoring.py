@@ -55,6 +55,8 @@ class Scoring:
         self._method, self._clip = method, clip
         self._pipeline = pipeline = method.pipeline.for_clip()
         self._size = chunk or pipeline.geometry.chunk_frames
+        if not (chunk or live) and (clip.expected_count() or np.inf) <= self._size:
+            self._size //= 2  # One chunk would keep only one core busy.
         self._job = job = Job(clip.name, runtime, self.timings, live)
         self.reader = Reader(clip, pipeline.geometry, pipeline.colour, job)
 
