@@ -52,11 +52,11 @@ def library_versions(entry: Entry) -> dict[str, str]:
     if entry.distribution not in ("vadframe", LOCAL):
         requirements = metadata.requires(entry.distribution) or ()
         names |= {re.split(r"[^\w.-]", requirement)[0] for requirement in requirements}
-    return {name: version for name in sorted(names) if (version := _version(name))}
+    return {name: version for name in sorted(names) if (version := installed_version(name))}
 
 
 @cache
-def _version(name: str) -> str | None:
+def installed_version(name: str) -> str | None:
     try:
         return metadata.version(name)
     except metadata.PackageNotFoundError:

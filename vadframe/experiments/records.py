@@ -5,7 +5,6 @@ from __future__ import annotations
 import platform
 from datetime import UTC, datetime
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import cv2
@@ -19,7 +18,7 @@ from vadframe.engine.runtime import Runtime
 from vadframe.experiments.names import distinct
 from vadframe.experiments.options import Options
 from vadframe.hashing import digest
-from vadframe.sources import core_digest, source_digest
+from vadframe.sources import core_digest, installed_version, source_digest
 
 _LIBRARIES = ("av", "numba", "numpy", "scikit-learn", "scipy")
 
@@ -77,7 +76,7 @@ def _versions() -> dict[str, str]:
         "vadframe_source": core_digest(),
         "python": platform.python_version(),
         "opencv": cv2.__version__,
-        **{name: version(name) for name in _LIBRARIES},
+        **{name: version for name in _LIBRARIES if (version := installed_version(name))},
     }
 
 
