@@ -158,7 +158,8 @@ class Footage(ExitStack):
 
     def _read(self, clip: Clip) -> Iterator[Chunk | None]:
         reader = Reader(clip, self._geometry, self._colour, self._job)
-        for chunk in chain.from_iterable(reader.read(self._geometry.chunk_frames)):
+        size = self._geometry.chunk_frames(clip.expected_count())
+        for chunk in chain.from_iterable(reader.read(size)):
             reader.timeline.clear()
             yield chunk
         self.notes |= dict.fromkeys(f"clip '{clip.name}': {note}" for note in reader.notes)

@@ -64,9 +64,11 @@ class Geometry:
             geometry.check(clip)
         return geometry
 
-    @property
-    def chunk_frames(self) -> int:
-        return int(np.clip(_CHUNK_PIXELS // (self.size[0] * self.size[1]), 8, 32))
+    def chunk_frames(self, count: int | None) -> int:
+        """For a clip of `count` frames. Fitting and scoring must agree, to share cached flow."""
+        frames = int(np.clip(_CHUNK_PIXELS // (self.size[0] * self.size[1]), 8, 32))
+        # One chunk would keep only one core busy.
+        return frames // 2 if count and count <= frames else frames
 
     def view(self, colour: bool = False) -> View:
         return View(*self.size, self.crop, colour, self.levels)

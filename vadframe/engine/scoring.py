@@ -54,9 +54,9 @@ class Scoring:
         self.timings = Timings()
         self._method, self._clip = method, clip
         self._pipeline = pipeline = method.pipeline.for_clip()
-        self._size = chunk or pipeline.geometry.chunk_frames
-        if not (chunk or live) and (clip.expected_count() or np.inf) <= self._size:
-            self._size //= 2  # One chunk would keep only one core busy.
+        self._size = chunk or pipeline.geometry.chunk_frames(
+            None if live else clip.expected_count()
+        )
         self._job = job = Job(clip.name, runtime, self.timings, live)
         self.reader = Reader(clip, pipeline.geometry, pipeline.colour, job)
 
