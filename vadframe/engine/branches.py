@@ -131,6 +131,10 @@ def checked(values: Any, shape: tuple[int, ...], what: str) -> Floats:
     return array if array.dtype.kind == "f" else array.astype(np.float64)
 
 
+def joined(around: Surroundings[Chunk]) -> Chunk:
+    return Chunk.join([piece.take(part) for piece, part in around.pieces])
+
+
 def through(
     chunks: Iterable[Chunk], branches: Sequence[BranchParts], steps: int, job: Job
 ) -> Iterator[tuple[Any, list[Any]]]:
@@ -143,8 +147,8 @@ def through(
         return numbers, [branch.run(own[phase], value, job) for branch, own, value in each]
 
     def start(around: Surroundings[Chunk]) -> tuple[Any, list[Any]]:
-        joined = Chunk.join([piece.take(part) for piece, part in around.pieces])
-        given = [shown(joined.take(around.padded(b.window)), b.needs, *b.window) for b in branches]
+        whole = joined(around)
+        given = [shown(whole.take(around.padded(b.window)), b.needs, *b.window) for b in branches]
         return advance(0, (around.block.arrays["numbers"], given))
 
     stream = job.stream(start, surround(chunks, widest([branch.window for branch in branches])))

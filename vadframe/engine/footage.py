@@ -13,7 +13,7 @@ import numpy as np
 
 from vadframe.chunk import Chunk
 from vadframe.contracts import Window
-from vadframe.engine.branches import DESCRIBED, DIVIDED, BranchParts
+from vadframe.engine.branches import DESCRIBED, DIVIDED, BranchParts, joined
 from vadframe.engine.job import Job, read_only, shown
 from vadframe.engine.pipeline import Pipeline
 from vadframe.engine.reading import Reader, first_frame
@@ -98,8 +98,7 @@ class Footage(ExitStack):
         window = part.window if label.endswith("partition") else Window()
         segments = pipeline.for_clip().segments(self._frames_of(piece), part.needs, self.job(piece))
         for around in chain.from_iterable(surround(segment, window) for segment in segments):
-            joined = Chunk.join([chunk.take(frames) for chunk, frames in around.pieces])
-            yield shown(joined.take(around.padded(window)), part.needs, *window)
+            yield shown(joined(around).take(around.padded(window)), part.needs, *window)
 
     def regions(self, pipeline: Pipeline, branch: int, piece: Piece) -> Iterator[Any]:
         return self._through(pipeline, branch, piece, DIVIDED)

@@ -53,7 +53,7 @@ def _hashes(dataset: Dataset, split: str, runtime: Runtime) -> dict[str, str]:
 
 
 def _frame_labels(truth: Truth) -> tuple[Bools, Bools]:
-    return truth.labels, np.zeros_like(truth.labels) if truth.ignored is None else truth.ignored
+    return truth.labels, ~truth.evaluated
 
 
 def _digest_places(truth: Truth) -> str:
