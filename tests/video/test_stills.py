@@ -48,11 +48,13 @@ def test_colour_images_match_rgb_arrays(tmp_path, code):
         assert np.abs(picture.grey - rgb[0] @ [0.299, 0.587, 0.114]).max() < 0.51
 
 
-def test_grey_footage_can_be_asked_for_in_colour_and_is_not_shared():
+def test_grey_footage_can_be_asked_for_in_colour_and_cannot_be_overwritten():
     frames = numbered(1)
     [picture] = pictures(open_clip(frames), View(96, 64, colour=True))
     assert np.array_equal(picture.rgb, np.stack([frames[0]] * 3, axis=-1))
-    assert not np.shares_memory(picture.grey, frames)
+    with pytest.raises(ValueError, match="read-only"):
+        picture.grey[:] = 0
+    assert frames.flags.writeable
 
 
 @pytest.mark.parametrize("size", [(48, 32), (12, 8), (32, 16), (19, 13)])

@@ -25,7 +25,7 @@ from vadframe.video.clip import ASSUMED_FPS, Clip, Frame, Picture, View
 
 _GAP_SECONDS, _GAP_FRAMES = 1.0, 6
 _JITTER = 0.06
-_RENDERED_PIXELS = 4_000_000
+_RENDERED_PIXELS = 9_000_000
 _IGNORED_GREY = 128
 _LISTED_FRAMES = 10
 
@@ -46,7 +46,7 @@ class _Kept(NamedTuple):
 def first_frame(clip: Clip, view: View) -> Bytes:
     for frame in clip.frames([]):
         if frame and (picture := frame.render(view)):
-            return picture.grey
+            return picture.grey.copy()
     raise _undecodable(clip)
 
 

@@ -31,7 +31,7 @@ def read_frames(clip: Clip, numbers: Iterable[int], view: View) -> Iterator[tupl
         for frame in filter(None, clip.span(start, int(near[-1]) + 1).frames([])):
             if start + frame.number in wanted and (picture := frame.render(view)):
                 assert picture.rgb is not None
-                yield start + frame.number, picture.rgb
+                yield start + frame.number, picture.rgb.copy()
 
 
 def jpeg_uri(picture: Bytes, limit: int, quality: int = 85) -> str:

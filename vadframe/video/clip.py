@@ -29,6 +29,8 @@ class View:
 
 
 class Picture(NamedTuple):
+    """Its arrays may be read-only views of the footage."""
+
     grey: Bytes
     rgb: Bytes | None = None
     """Present if the view asked for colour."""

@@ -53,17 +53,28 @@ def cropped(pixels: Array, view: View) -> Array:
 
 
 def fit(pixels: Array, view: View) -> Array:
-    """The view's crop at the view's size, in new memory."""
+    """The view's crop at the view's size. If it has that size already, it is not copied."""
     part = whole = cropped(pixels, view)
-    height, width = part.shape[:2]
+    if part.shape[:2] == (view.height, view.width):
+        part.flags.writeable = False
+        return part
+    if part.ndim == 2 and part.dtype == np.uint8 and _divides(part, 4, view):
+        from vadframe.video.shrinking import quartered  # numba is slow to import
+
+        part = quartered(part)
     # OpenCV averages 2 × 2 blocks many times faster than areas of any other size.
-    while width >= 2 * view.width and height >= 2 * view.height and not (width | height) & 1:
-        width, height = width // 2, height // 2
-        part = cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA)
+    while _divides(part, 2, view):
+        part = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     # What has been halved is smooth enough to interpolate the rest of the way.
-    averaged = width > view.width if part is whole else width >= 2 * view.width
+    averaged = part.shape[1] > view.width if part is whole else part.shape[1] >= 2 * view.width
     how = cv2.INTER_AREA if averaged else cv2.INTER_LINEAR
     return cv2.resize(part, (view.width, view.height), interpolation=how)
+
+
+def _divides(pixels: Array, side: int, view: View) -> bool:
+    """Whether the pixels are whole blocks of this side, and no fewer than the view needs."""
+    sizes = zip(pixels.shape[:2], (view.height, view.width), strict=True)
+    return all(size % side == 0 and size >= side * wanted for size, wanted in sizes)
 
 
 def levels_of(samples: Iterable[Array]) -> tuple[float, float] | None:

@@ -24,25 +24,26 @@ def picture_from_planes(image: av.VideoFrame, view: View) -> Picture:
     """Grey is full-range BT.601 luma, as in OpenCV, which a video's own Y plane seldom is."""
     full_range = image.color_range == ColorRange.JPEG or "j" in image.format.name
     shares = _OTHER_SPACES.get(image.colorspace, _BT601)
-    to_rgb, (gain, of_blue, of_red, offset) = _conversions(*shares, full_range)
+    to_rgb, to_grey = _conversions(*shares, full_range)
     luma = fit(_plane(image, 0), view)
     # Colour is smooth and weighs little, so it is sampled and not averaged.
-    chroma = [
-        cv2.resize(cropped(_plane(image, nth), view), (view.width, view.height))
-        for nth in ((1, 2) if view.colour or shares != _BT601 else ())
-    ]
+    chroma = [cropped(_plane(image, nth), view) for nth in (1, 2)]
     if shares == _BT601:
-        grey = cv2.addWeighted(luma, gain, luma, 0, offset + 128 * (of_blue + of_red))
+        gain, of_blue, of_red, offset = to_grey.tolist()
+        offset += 128 * (of_blue + of_red)
+        grey = np.asarray(cv2.addWeighted(luma, gain, luma, 0, offset), np.uint8)
     else:
-        tint = cv2.addWeighted(chroma[0], of_blue, chroma[1], of_red, 128 * (1 - of_blue - of_red))
-        grey = cv2.addWeighted(luma, gain, tint, 1, offset - 128 * (1 - of_blue - of_red))
+        from vadframe.video.shrinking import tinted  # numba is slow to import
+
+        grey = tinted(luma, chroma[0], chroma[1], to_grey.astype(np.float32))
     if not view.colour:
-        return Picture(np.asarray(grey))
-    return Picture(np.asarray(grey), np.asarray(cv2.transform(cv2.merge([luma, *chroma]), to_rgb)))
+        return Picture(grey)
+    colours = [cv2.resize(plane, (view.width, view.height)) for plane in chroma]
+    return Picture(grey, np.asarray(cv2.transform(cv2.merge([luma, *colours]), to_rgb)))
 
 
 @cache
-def _conversions(red: float, blue: float, full_range: bool) -> tuple[Floats, list[float]]:
+def _conversions(red: float, blue: float, full_range: bool) -> tuple[Floats, Floats]:
     """What to multiply (Y, Cb, Cr, 1) by for RGB, and for grey."""
     luma = np.array([red, 1 - red - blue, blue])
     from_rgb = np.array(
@@ -51,7 +52,7 @@ def _conversions(red: float, blue: float, full_range: bool) -> tuple[Floats, lis
     spans, black = ((255, 255, 255), 0) if full_range else ((219, 224, 224), 16)
     linear = np.linalg.inv(from_rgb) * 255 / spans
     to_rgb = np.column_stack([linear, -linear @ (black, 128, 128)])
-    return to_rgb, ((_BT601[0], 1 - sum(_BT601), _BT601[1]) @ to_rgb).tolist()
+    return to_rgb, (_BT601[0], 1 - sum(_BT601), _BT601[1]) @ to_rgb
 
 
 def _plane(image: av.VideoFrame, nth: int) -> Bytes:
