@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from vadframe.arrays import Floats, Ints
+from vadframe.arrays import Bytes, Floats, Ints
 
 
 @numba.njit(cache=True, nogil=True)
@@ -64,3 +64,17 @@ def widen_halves(halves: Ints, bits: Ints) -> None:
         half = np.int32(halves[at])
         widened = np.int32(half & -0x80000000) | np.int32(((half & 0x7FFF) + 0x1C000) << 13)
         bits[at] = np.int32(widened) if half else 0
+
+
+@numba.njit(cache=True)  # Giving up the GIL would take longer than the count.
+def count_changed(one: Bytes, other: Bytes, levels: int, enough: int) -> int:
+    """How many pixels differ by more than `levels`. It may stop once there are `enough`."""
+    count, most = 0, np.uint8(levels)
+    for start in range(0, len(one), 4096):
+        a, b, here = one[start : start + 4096], other[start : start + 4096], np.int16(0)
+        for at in range(len(a)):
+            here = np.int16(here + (np.uint8(max(a[at], b[at]) - min(a[at], b[at])) > most))
+        count += int(here)
+        if count >= enough:
+            break
+    return count

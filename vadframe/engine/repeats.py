@@ -5,6 +5,7 @@ import math
 import cv2
 
 from vadframe.arrays import Bytes
+from vadframe.engine.job import read_only
 
 _LONGEST_HOLD_SECONDS, _LEAST_DROPPED = 0.5, 4
 _CHANGED_LEVELS = 12
@@ -43,23 +44,23 @@ class Repeats:
 
     def _repeats(self, last: Bytes, grey: Bytes) -> bool:
         """Whether the frame is identical, or nearly so right after clear motion."""
-        allowed = _REENCODING_SHARE * grey.size
-        if _changed(last[::5], grey[::5]) > allowed:  # Most frames are settled by a few rows.
-            return False
-        changed = _changed(last, grey)
+        allowed = int(_REENCODING_SHARE * grey.size)
+        changed = _changed(last, grey, allowed + 1)
         if not changed and not cv2.norm(last, grey, cv2.NORM_INF):
             return True
         step = self._last_step
         if changed > allowed or step is None:
             return False
-        return _changed(*step) >= _MOVING_PIXELS * max(changed, 1)
+        clear = _MOVING_PIXELS * max(changed, 1)
+        return _changed(*step, clear) >= clear
 
 
 def moved(one: Bytes, other: Bytes) -> bool:
     """Whether two frames differ by more than noise."""
-    return _changed(one, other) >= _MOVING_PIXELS
+    return _changed(one, other, _MOVING_PIXELS) >= _MOVING_PIXELS
 
 
-def _changed(one: Bytes, other: Bytes) -> int:
-    difference = cv2.absdiff(one, other)
-    return cv2.countNonZero(cv2.threshold(difference, _CHANGED_LEVELS, 1, cv2.THRESH_BINARY)[1])
+def _changed(one: Bytes, other: Bytes, enough: int) -> int:
+    from vadframe.kernels import count_changed  # numba is slow to import
+
+    return count_changed(read_only(one.ravel()), read_only(other.ravel()), _CHANGED_LEVELS, enough)
