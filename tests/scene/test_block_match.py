@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import vadframe
-from vadframe_plugins.flow.blocks import kernels
+from vadframe_plugins.flow.blocks import kernels, levels
 from vadframe_plugins.flow.blocks.kernels import AREA, BLOCK, MARGIN, REACH
 
 
@@ -72,9 +72,26 @@ def test_the_search_is_the_plain_minimum():
         around = [padded[i : i + 3, j : j + 3].sum() for i, j in zip(rows, columns, strict=True)]
         costs.append(around + blocks[changed] + int(3 * 10 * np.hypot(dy, dx)))
 
-    best = kernels.search(own, other, changed, rows, columns, 10.0)
+    best = kernels.search(own, other, changed.shape, rows, columns, 10.0)
 
     found = np.column_stack(np.divmod(best, AREA)) - REACH
     np.testing.assert_array_equal(found, np.array(shifts)[np.argmin(costs, axis=0)])
-    means = own[MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(5, BLOCK, 6, BLOCK).mean((1, 3))
-    np.testing.assert_allclose(kernels.block_means(own), means)
+    changes = cv2.absdiff(own, other)[MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(1, 5, BLOCK, 6, BLOCK)
+    np.testing.assert_allclose(levels.block_changes(own[None], other[None]), changes.mean((2, 4)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 5), (24, 36), (37, 101)])
+def test_the_levels_are_opencvs_blurs(shape):
+    frames = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
+    for frame, fine, coarse in zip(frames, *levels.levels_of(frames), strict=True):
+        whole = np.pad(cv2.GaussianBlur(frame, (3, 3), 0), [(0, -n % 12) for n in shape], "edge")
+        np.testing.assert_array_equal(fine, np.pad(whole, MARGIN, "edge"))
+        thirds = cv2.blur(whole, (3, 3))[1::3, 1::3]
+        np.testing.assert_array_equal(coarse, np.pad(thirds, MARGIN, "edge"))
+
+
+def test_a_pairs_flow_does_not_depend_on_the_other_frames():
+    pairs = [square_moving(nth % 5, 1, gain=1 - nth % 3 / 10) for nth in range(20)]
+    together = vadframe.optical_flow(np.concatenate(pairs), "block_match")[::2]
+    apart = np.concatenate([vadframe.optical_flow(pair, "block_match") for pair in pairs])
+    np.testing.assert_array_equal(together, apart)

@@ -1,6 +1,5 @@
 """Velocity along a point's own path: a swinging foot does not keep its speed, a wheel does."""
 
-import cv2
 import numba
 import numpy as np
 
@@ -26,17 +25,36 @@ class Trajectory(Stage):
     def describe(self, chunk: Chunk, regions: Regions) -> dict[str, Floats]:
         flow = np.ascontiguousarray(chunk.block_flow(BLOCK))
         steps, positions = chunk.steps.astype(np.float32), chunk.positions.astype(np.int64)
-        length, steady = float(self.params.length), float(self.params.steady)
-        side = 2 * self.params.radius + 1
-        column, row = ((regions.centres // BLOCK).clip(0, np.array(flow.shape[2:0:-1]) - 1)).T
-        blocks = (row * flow.shape[2] + column).astype(np.int64)
-        velocities = []
-        for frame, own in zip(regions.frames, regions.by_frame(blocks), strict=True):
-            field = steady_flow(flow, steps, positions, frame, *self.window, length, steady)
-            blurred = cv2.blur(field, (side, side), borderType=cv2.BORDER_CONSTANT)
-            velocities.append(blurred.reshape(-1, 2).take(own, axis=0))
-        dx, dy = np.concatenate(velocities).T
+        column, row = (regions.centres.T / BLOCK).astype(np.int64, order="C")
+        blocks = row.clip(0, flow.shape[1] - 1), column.clip(0, flow.shape[2] - 1)
+        params = self.params
+        settings = params.back, params.ahead, float(params.length), float(params.steady)
+        dx, dy = _velocities(flow, steps, positions, regions.frame, blocks, params.radius, settings)
         return {"dx": dx, "dy": dy}
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _velocities(
+    flow: Floats,
+    steps: Floats,
+    positions: Ints,
+    frames: Ints,
+    blocks: tuple[Ints, Ints],
+    radius: int,
+    settings: tuple[int, int, float, float],
+) -> Floats:
+    """(2, N): the mean steady flow in the square around each block, with zeros beyond the edge."""
+    velocities, field = np.empty((2, len(frames)), np.float32), np.empty((0, 0, 2), np.float32)
+    for nth in range(len(frames)):
+        if nth == 0 or frames[nth] != frames[nth - 1]:
+            field = steady_flow(flow, steps, positions, frames[nth], *settings)
+        row, column, u, v = blocks[0][nth], blocks[1][nth], 0.0, 0.0
+        for y in range(max(row - radius, 0), min(row + radius + 1, field.shape[0])):
+            for x in range(max(column - radius, 0), min(column + radius + 1, field.shape[1])):
+                u, v = u + field[y, x, 0], v + field[y, x, 1]
+        area = (2 * radius + 1) ** 2
+        velocities[0, nth], velocities[1, nth] = u / area, v / area
+    return velocities
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vadframe.arrays import Array, Bools, Bytes, Floats, Ints
+from vadframe.arrays import Bytes, Floats, Ints
 from vadframe_plugins.flow.jit import f32, i16, index, kernel, summing_kernel
 
 BLOCK = 4
@@ -27,56 +27,51 @@ EXPLAINED = 0.9
 
 
 @kernel
-def block_means(image: Array) -> Floats:
-    rows, columns = (image.shape[0] - 2 * MARGIN) // BLOCK, (image.shape[1] - 2 * MARGIN) // BLOCK
-    means = np.empty((rows, columns), np.float32)
-    sums = np.empty(columns * BLOCK, np.int16)
-    for row in range(rows):
-        sums[:] = 0
-        for y in range(BLOCK):
-            line = image[MARGIN + row * BLOCK + y, MARGIN:]
-            for x in range(len(sums)):
-                sums[x] += line[x]
-        for column in range(columns):
-            total = f32(0)
-            for x in range(BLOCK):
-                total += f32(sums[index(column * BLOCK + x)])
-            means[row, column] = total / f32(BLOCK * BLOCK)
-    return means
-
-
-@kernel
-def match(own: Bytes, other: Bytes, changed: Bools, guesses: Floats, noise: float) -> Floats:
-    """(rows, columns, 2) shifts of the changed blocks. `guesses` are those of the coarser level."""
-    shifts = np.zeros((*changed.shape, 2), np.float32)
-    rows, columns = np.nonzero(changed)
-    best = search(own, other, changed, rows, columns, noise)
-    for nth in range(len(rows)):
-        row, column = rows[nth], columns[nth]
-        y, x = MARGIN + row * BLOCK - BLOCK // 2, MARGIN + column * BLOCK - BLOCK // 2
-        unshifted = variance_unshifted(own, other, y, x)
-        if unshifted < STRUCTURED * (PATCH * noise) ** 2:
-            continue
-        found = f32(best[nth] % AREA - REACH), f32(best[nth] // AREA - REACH)
-        dx, dy, left = refine(own, other, y, x, found[0], found[1], noise)
-        far_x = f32(SHRINK) * guesses[row // SHRINK, column // SHRINK, 0]
-        far_y = f32(SHRINK) * guesses[row // SHRINK, column // SHRINK, 1]
-        if max(abs(far_x), abs(far_y)) > REACH:
-            far_x, far_y, far_left = refine(own, other, y, x, far_x, far_y, noise)
-            if far_left < left:
-                dx, dy, left = far_x, far_y, far_left
-        if left < EXPLAINED * unshifted:
-            shifts[row, column, 0], shifts[row, column, 1] = dx, dy
+def match(owns: Bytes, others: Bytes, changes: Floats, guesses: Floats, noises: Floats) -> Floats:
+    """(T, rows, columns, 2) shifts of the changed blocks. `guesses` are the coarser level's."""
+    shifts = np.zeros((*changes.shape, 2), np.float32)
+    for t in range(len(owns)):
+        own, other, noise = owns[t], others[t], noises[t]
+        rows, columns = _above(changes[t], noise)
+        best = search(own, other, changes.shape[1:], rows, columns, noise)
+        for nth in range(len(rows)):
+            row, column = rows[nth], columns[nth]
+            y, x = MARGIN + row * BLOCK - BLOCK // 2, MARGIN + column * BLOCK - BLOCK // 2
+            unshifted = variance_unshifted(own, other, y, x)
+            if unshifted < STRUCTURED * (PATCH * noise) ** 2:
+                continue
+            found = f32(best[nth] % AREA - REACH), f32(best[nth] // AREA - REACH)
+            dx, dy, left = refine(own, other, y, x, found[0], found[1], noise)
+            far_x = f32(SHRINK) * guesses[t, row // SHRINK, column // SHRINK, 0]
+            far_y = f32(SHRINK) * guesses[t, row // SHRINK, column // SHRINK, 1]
+            if max(abs(far_x), abs(far_y)) > REACH:
+                far_x, far_y, far_left = refine(own, other, y, x, far_x, far_y, noise)
+                if far_left < left:
+                    dx, dy, left = far_x, far_y, far_left
+            if left < EXPLAINED * unshifted:
+                shifts[t, row, column, 0], shifts[t, row, column, 1] = dx, dy
     return shifts
 
 
 @kernel
+def _above(values: Floats, least: float) -> tuple[Ints, Ints]:
+    """Their rows and columns, in one pass without a branch."""
+    rows, columns = np.empty(values.size, np.int64), np.empty(values.size, np.int64)
+    count = 0
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            rows[index(count)], columns[index(count)] = row, column
+            count += values[row, column] > least
+    return rows[:count], columns[:count]
+
+
+@kernel
 def search(
-    own: Bytes, other: Bytes, changed: Bools, rows: Ints, columns: Ints, noise: float
+    own: Bytes, other: Bytes, layout: tuple[int, int], rows: Ints, columns: Ints, noise: float
 ) -> Ints:
     """Each block's best whole shift, judged with its changed neighbours and no background."""
     costs = np.zeros((len(rows) + 1, SHIFTS), np.uint16)
-    slots = np.full((changed.shape[0] + 2, changed.shape[1] + 2), len(rows), np.int32)
+    slots = np.full((layout[0] + 2, layout[1] + 2), len(rows), np.int32)
     area = np.zeros(AREA * (AREA + 1), np.int16)
     for nth in range(len(rows)):
         slots[rows[nth] + 1, columns[nth] + 1] = nth
