@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy.special import logsumexp
+from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
 from vadframe_plugins.model.thesis import kernels
@@ -81,6 +83,20 @@ def test_seeds_are_drawn_in_proportion_to_squared_distance():
 
 def test_the_trial_that_leaves_the_least_distance_is_kept():
     assert second_seed(0.05, 0.5) == second_seed(0.5, 0.05) == (3, [599])
+
+
+def test_components_that_are_skipped_in_one_block_count_in_the_next():
+    rng = np.random.default_rng(0)
+    means = np.cumsum(rng.uniform(0, 6, (12, 4)), axis=0)
+    rows = means[rng.permutation(12)].repeat(300, axis=0) + rng.normal(0, 2, (3600, 4))
+    covariance = np.eye(4) + 0.5
+    mixture = Mixtures.of(
+        np.full((1, 12), 1 / 12), means[None], np.tile(covariance, (1, 12, 1, 1)), 0
+    )
+    expected = logsumexp(
+        [multivariate_normal(m, covariance).logpdf(rows) for m in means], 0, 1 / 12
+    )
+    np.testing.assert_allclose(mixture.log_likelihoods(rows[None])[0], expected, rtol=1e-4)
 
 
 def test_a_row_scores_the_same_in_any_company():

@@ -131,12 +131,14 @@ def expect(
     triangles: Σ Q g gᵀ for g = (x − μ, 1).
     """
     size, columns = means.shape[1:]
-    shares, live = np.empty((size, BLOCK), np.float32), np.empty(size, np.bool_)
+    shares, live = np.empty((size, BLOCK), np.float32), np.ones(size, np.bool_)
     gaps, scale = np.empty((columns, BLOCK), np.float32), np.empty(BLOCK, np.float32)
     for c in range(len(sets)):
         for b in range(blocks.shape[1]):
             block, rows = blocks[sets[c], b], min(BLOCK, count - b * BLOCK)
-            _log_densities(block, means[c], whiteners[c], peaks[c], gaps, shares)
+            _log_densities(
+                block, means[c], whiteners[c], peaks[c], gaps, shares, highests[c, b], live
+            )
             _exponentiate(shares, highests[c, b], totals[c, b], live)
             if moments.size:
                 for n in range(BLOCK):
@@ -157,42 +159,67 @@ def _centre(block: Floats, mean: Floats, gaps: Floats) -> None:
 
 @_kernel
 def _log_densities(
-    block: Floats, means: Floats, whiteners: Floats, peaks: Floats, gaps: Floats, out: Floats
+    block: Floats,
+    means: Floats,
+    whiteners: Floats,
+    peaks: Floats,
+    gaps: Floats,
+    out: Floats,
+    highest: Floats,
+    live: Bools,
 ) -> None:
-    """log π p(x | μ, Σ) of each component and row, into `out` (K, BLOCK)."""
-    z = np.empty(BLOCK, np.float32)
-    for k in range(len(means)):
-        _centre(block, means[k], gaps)
+    """log π p(x | μ, Σ) into `out` (K, BLOCK), for the components that stay `live`.
+
+    Each column only lowers it, so a component is dropped once it matters to no row. Those that were
+    live in the last block go first, and set the bar.
+    """
+    z, likely = np.empty(BLOCK, np.float32), live.copy()
+    for n in range(BLOCK):
+        highest[n] = -np.inf
+    for turn in range(2 * len(means)):
+        k = turn % len(means)
+        if likely[k] != (turn == k):
+            continue
         peak = peaks[k]
         for n in range(BLOCK):
             out[k, n] = peak
         for i in range(len(block)):
-            weight = whiteners[k, i, i] if i % 2 == 0 else np.float32(0)
+            centre, weight = means[k, i], whiteners[k, i, i] if i % 2 == 0 else np.float32(0)
             for n in range(BLOCK):
-                z[n] = weight * gaps[i, n]
-            # Stores bound this loop, so each takes two terms.
+                gap = block[i, n] - centre
+                gaps[i, n], z[n] = gap, weight * gap
+            # Stores bound this loop, so each takes two terms. In k-means both are zero.
             for j in range(0, i, 2):
                 first, second = whiteners[k, i, j], whiteners[k, i, j + 1]
-                for n in range(BLOCK):
-                    z[n] += first * gaps[j, n] + second * gaps[j + 1, n]
+                if first or second:
+                    for n in range(BLOCK):
+                        z[n] += first * gaps[j, n] + second * gaps[j + 1, n]
             for n in range(BLOCK):
                 out[k, n] -= np.float32(0.5) * z[n] * z[n]
+            live[k] = likely[k] or _matters(out[k], highest)
+            if not live[k]:
+                break
+        if live[k]:
+            for n in range(BLOCK):
+                highest[n] = out[k, n] if out[k, n] > highest[n] else highest[n]
+
+
+@_kernel
+def _matters(densities: Floats, highest: Floats) -> bool:
+    matters = False
+    for n in range(BLOCK):
+        matters |= densities[n] - highest[n] > NEGLIGIBLE
+    return matters
 
 
 @_kernel
 def _exponentiate(shares: Floats, highest: Floats, total: Floats, live: Bools) -> None:
     """Turn log-densities into exp(value − highest), for the components that matter to any row."""
     for n in range(BLOCK):
-        highest[n], total[n] = -np.inf, 0
+        total[n] = 0
     for k in range(len(shares)):
-        for n in range(BLOCK):
-            highest[n] = shares[k, n] if shares[k, n] > highest[n] else highest[n]
-    for k in range(len(shares)):
-        matters = False
-        for n in range(BLOCK):
-            matters |= shares[k, n] - highest[n] > NEGLIGIBLE
-        live[k] = matters
-        if matters:
+        live[k] = live[k] and _matters(shares[k], highest)
+        if live[k]:
             for n in range(BLOCK):
                 shares[k, n] = _exp(shares[k, n] - highest[n])
                 total[n] += shares[k, n]
