@@ -1,4 +1,6 @@
+import gc
 import pickle
+import weakref
 from collections import defaultdict
 from dataclasses import replace
 from fractions import Fraction
@@ -147,3 +149,21 @@ def test_masks_of_another_size_are_refused():
     maps, masks = blank(2)
     with pytest.raises(UserError, match="differ in size, 40 × 10 and 40 × 20"):
         summarise(outcome(maps, masks[:, :10]))
+
+
+def test_a_clips_maps_are_freed_as_soon_as_it_is_summarised():
+    painted = []
+
+    def paint():
+        for _ in range(3):
+            heat = np.ones((4, 4), np.float32)
+            painted.append(weakref.ref(heat))
+            yield heat
+
+    truth = Truth(np.ones(3, bool), masks=lambda: iter(np.ones((3, 4, 4), bool)))
+    gc.disable()
+    try:
+        summarise(Outcome("clip", np.ones(3), truth, maps=paint()))
+        assert [heat() for heat in painted] == [None] * 3
+    finally:
+        gc.enable()

@@ -61,14 +61,15 @@ def blamed_on(metric: str, work: str) -> Iterator[None]:
 
 def _sharing_pictures(outcome: Outcome) -> Outcome:
     """The same outcome, whose maps and masks are made once for all metrics."""
-    maps, masks, shapes = outcome.maps, outcome.truth.masks, set()
+    # `checked` must not hold the outcome: that cycle would keep the pictures until a collection.
+    clip, maps, masks, shapes = outcome.clip, outcome.maps, outcome.truth.masks, set()
 
     def checked(pictures: Iterable[Array]) -> Iterator[Array]:
         for picture in pictures:
             shapes.add(picture.shape)
             if len(shapes) > 1:
                 sizes = " and ".join(f"{shape[1]} × {shape[0]}" for shape in sorted(shapes))
-                raise UserError(f"Clip '{outcome.clip}': frames and masks differ in size, {sizes}.")
+                raise UserError(f"Clip '{clip}': frames and masks differ in size, {sizes}.")
             yield picture
 
     if maps is not None:
