@@ -11,6 +11,7 @@ import numpy as np
 from harness import Row, side_by_side
 
 import vadframe
+from vadframe.engine.runtime import Runtime
 from vadframe.reporting.overlay import write_overlay
 from vadframe.street import Street
 from vadframe.video.writing import write_video
@@ -35,9 +36,11 @@ def rows() -> Iterator[Row]:
         clip = vadframe.open_clip(source)
         result = method.score(clip, keep_maps=True)
         result = replace(result, maps=[*result.maps])
-        seconds = side_by_side(
-            lambda: write_overlay(clip, result, out), lambda: plain_overlay(source, result, out), 2
-        )
+        with Runtime(1) as runtime:
+            seconds = side_by_side(
+                lambda: write_overlay(clip, result, out, runtime),
+                lambda: plain_overlay(source, result, out),
+            )
     yield Row(
         "overlay video, 40 frames of 1620 × 1080",
         "OpenCV's colour map, same encoder",

@@ -65,8 +65,7 @@ def score_to_folder(
             if overlay:
                 from vadframe.reporting.overlay import write_overlay
 
-                with runtime.progress(f"drawing {clip.name}", len(result.scores)) as drawn:
-                    write_overlay(clip, result, draft / videos[clip.name], drawn)
+                write_overlay(clip, result, draft / videos[clip.name], runtime)
             advance(1)
             return result
         return None

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import vadframe
+from vadframe.engine.runtime import Runtime
 from vadframe.reporting.heat import Scale, paint_heat
 from vadframe.reporting.overlay import write_overlay
+from vadframe.street import Street
 
 SCALE = Scale(low=1, threshold=3, high=1000)
 
@@ -51,7 +53,8 @@ def test_the_overlay_marks_events_and_streams_its_maps(compared, tmp_path):
         alarming[event.start : event.end + 1] = True
     assert 0 < alarming.sum() < 40
 
-    write_overlay(clip, replace(result, maps=iter(result.maps)), tmp_path / "seen.mp4")
+    with Runtime(2) as runtime:
+        write_overlay(clip, replace(result, maps=iter(result.maps)), tmp_path / "seen.mp4", runtime)
     with av.open(tmp_path / "seen.mp4") as video:
         assert video.streams.video[0].codec_context.name == "h264"
         decoded = [*video.decode(video=0)]
@@ -64,3 +67,13 @@ def test_the_overlay_marks_events_and_streams_its_maps(compared, tmp_path):
     x0, y0, x1, y1 = event.box
     change = np.abs(frames - compared.street.frames)[event.peak_frame]
     assert change[y0:y1, x0:x1].mean() > 4 * np.median(change)
+
+
+@pytest.mark.parametrize(("crop", "width"), [(None, 120), ([120, 60, 360, 300], 240)])
+def test_smaller_maps_lose_nothing_that_the_stages_resolve(crop, width):
+    frames = Street(1, 2, {"vehicle": -1}, width=480).frames
+    settings = {"input.width": 120, "input.crop": crop, "alarm.rate": 0.5}
+    maps = vadframe.fit("aad-motion", frames, set=settings).score(frames[:6]).maps
+    for small, whole in zip(maps.at_least(50), maps, strict=True):
+        step = 480 // width
+        np.testing.assert_array_equal(small.repeat(step, 0).repeat(step, 1), whole)

@@ -11,6 +11,7 @@ import numpy as np
 
 from vadframe.arrays import Bools, Floats
 from vadframe.errors import UserError
+from vadframe.hashing import digest
 from vadframe.recipe.settings import MAX_SIDE, Input
 from vadframe.video.clip import Clip, View
 from vadframe.video.pictures import ASPECT_TOLERANCE, same_aspect
@@ -64,6 +65,10 @@ class Geometry:
             geometry.check(clip)
         return geometry
 
+    @property
+    def key(self) -> str:
+        return digest(*vars(self).values())
+
     def chunk_frames(self, count: int | None) -> int:
         """For a clip of `count` frames. Fitting and scoring must agree, to share cached flow."""
         frames = int(np.clip(_CHUNK_PIXELS // (self.size[0] * self.size[1]), 8, 32))
@@ -92,24 +97,20 @@ class Geometry:
 
     def boxes_in(self, clip: Clip, boxes: Floats) -> Floats:
         """(..., 4) boxes from the stages' pixels to the clip's."""
-        x0, y0, x1, y1 = self._part_of(clip)
+        x0, y0, x1, y1 = _pixels(self.crop, clip.width, clip.height)
         scale = np.tile([(x1 - x0) / self.size[0], (y1 - y0) / self.size[1]], 2)
         return np.asarray(np.clip(boxes, 0, self.size * 2) * scale + [x0, y0, x0, y0], np.float32)
 
-    def map_in(self, clip: Clip, heat: Floats) -> Floats:
-        """A map from the stages' pixels to the clip's. Beyond the crop, it has its lowest value."""
-        x0, y0, x1, y1 = self._part_of(clip)
+    def map_in(self, width: int, height: int, heat: Floats) -> Floats:
+        """A map from the stages' pixels to a whole frame's. Beyond the crop, it is lowest."""
+        x0, y0, x1, y1 = _pixels(self.crop, width, height)
         inner = heat
         if (x1 - x0, y1 - y0) != self.size:
             scaled = cv2.resize(heat, (x1 - x0, y1 - y0), interpolation=cv2.INTER_NEAREST_EXACT)
             inner = np.asarray(scaled, np.float32)
-        if inner.shape == (clip.height, clip.width):
+        if inner.shape == (height, width):
             return inner
-        margins = (y0, clip.height - y1), (x0, clip.width - x1)
-        return np.pad(inner, margins, constant_values=heat.min())
-
-    def _part_of(self, clip: Clip) -> list[int]:
-        return _pixels(self.crop, clip.width, clip.height)
+        return np.pad(inner, ((y0, height - y1), (x0, width - x1)), constant_values=heat.min())
 
 
 def _pixels(crop: Sequence[float], width: int, height: int) -> list[int]:

@@ -51,11 +51,19 @@ class Maps:
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Floats]:
+        return self.at_least(self._clip.width)
+
+    def at_least(self, width: int) -> Iterator[Floats]:
+        """Every map, only this wide if the stages resolve no more than that."""
+        geometry, clip = self._method.pipeline.geometry, self._clip
+        resolved = geometry.size[0] / (geometry.crop[2] - geometry.crop[0])
+        step = max(1, int(clip.width / max(width, resolved)))
+        size = -(-clip.width // step), -(-clip.height // step)
         for batch in self._batches(lambda _: True):
             painted = -1
             for nth in batch.nearest:
                 if nth != painted:
-                    heat, painted = self._paint(batch, nth), nth
+                    heat, painted = geometry.map_in(*size, batch.source.heat(nth)), nth
                 yield heat
 
     def __getitem__(self, frame: int | slice) -> Floats:
@@ -120,7 +128,8 @@ class Maps:
             yield from chain.from_iterable(scoring.stretches(wanted))
 
     def _paint(self, batch: Batch, nth: int) -> Floats:
-        return self._method.pipeline.geometry.map_in(self._clip, batch.source.heat(nth))
+        geometry, clip = self._method.pipeline.geometry, self._clip
+        return geometry.map_in(clip.width, clip.height, batch.source.heat(nth))
 
 
 def for_painting(batch: Batch) -> Batch:

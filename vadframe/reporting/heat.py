@@ -22,7 +22,7 @@ _PALETTE = np.stack(
     [np.interp(np.arange(256) / 255, [*STOPS], part) for part in zip(*STOPS.values(), strict=True)],
     axis=1,
 ).astype(np.uint8)
-_MAP_WIDTH = 480
+MAP_WIDTH = 480
 """Maps are coloured at about this size. No method resolves more."""
 
 
@@ -86,7 +86,7 @@ def paint_heat(picture: Bytes, heat: Floats, score: float, scale: Scale) -> None
 
 def _shrunk(heat: Floats) -> Floats:
     """The highest value of each block, so that a small hot spot survives."""
-    step = max(1, heat.shape[1] // _MAP_WIDTH)
+    step = max(1, heat.shape[1] // MAP_WIDTH)
     for _ in "yx":
         lines = heat[::step].copy()
         for offset in range(1, step):

@@ -100,9 +100,13 @@ def _render(image: av.VideoFrame, turns: int, view: View) -> Picture:
     return Picture(*(np.rot90(part, turns).copy() for part in picture if part is not None))
 
 
-def _converted(image: av.VideoFrame, layout: str) -> Array:
-    # A converter is slow to set up, and not safe to share between threads.
+def converter() -> VideoReformatter:
+    """This thread's: one is slow to set up, and not safe to share."""
     if not hasattr(_per_thread, "converter"):
         _per_thread.converter = VideoReformatter()
-    converter: VideoReformatter = _per_thread.converter
-    return converter.reformat(image, format=layout, threads=1).to_ndarray()
+    own: VideoReformatter = _per_thread.converter
+    return own
+
+
+def _converted(image: av.VideoFrame, layout: str) -> Array:
+    return converter().reformat(image, format=layout, threads=1).to_ndarray()

@@ -11,12 +11,13 @@ import av
 import cv2
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 
 from vadframe.arrays import Bytes
 from vadframe.errors import UserError
 from vadframe.files import atomic_path
 from vadframe.video.clip import ASSUMED_FPS
+from vadframe.video.decoding import converter
 
 _TICK = Fraction(1, 90_000)
 _THREADS = 4  # Fixed, because x264 writes other bytes on another count.
@@ -42,11 +43,25 @@ def write_video(
         container.mux(encoder.stream.encode(None))
 
 
+def for_encoding(frame: Bytes) -> av.VideoFrame:
+    """What `add` makes of a frame first. It takes the result too, so other threads can do this."""
+    rgb = cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB) if frame.ndim == 2 else frame
+    height, width = rgb.shape[:2]
+    if (width | height) & 1:
+        rgb = cv2.copyMakeBorder(rgb, 0, height & 1, 0, width & 1, cv2.BORDER_REPLICATE)
+    return converter().reformat(
+        av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(rgb, np.uint8), "rgb24"),
+        format="yuv420p",
+        dst_colorspace=Colorspace.ITU709,
+        dst_color_range=ColorRange.MPEG,
+        threads=1,
+    )
+
+
 class _Encoder:
     def __init__(self, container: OutputContainer, fps: float, options: dict[str, str]) -> None:
         self.container, self.step, self.last_tick = container, 1 / fps, -1
         self.count = 0
-        self.converter = VideoReformatter()
         rate = Fraction(fps).limit_denominator(1001)
         self.stream = container.add_stream("libx264", rate, options, time_base=_TICK)
         codec = self.stream.codec_context
@@ -56,22 +71,10 @@ class _Encoder:
         codec.colorspace, codec.color_primaries = Colorspace.ITU709, ColorPrimaries.BT709
         codec.color_trc = ColorTrc.IEC61966_2_1
 
-    def add(self, frame: Bytes, time: float | None = None) -> None:
-        rgb = cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB) if frame.ndim == 2 else frame
-        height, width = rgb.shape[:2]
-        if (width | height) & 1:
-            rgb = cv2.copyMakeBorder(rgb, 0, height & 1, 0, width & 1, cv2.BORDER_REPLICATE)
+    def add(self, frame: Bytes | av.VideoFrame, time: float | None = None) -> None:
+        image = frame if isinstance(frame, av.VideoFrame) else for_encoding(frame)
         if not self.count:
-            self.stream.height, self.stream.width = rgb.shape[:2]
-        image = self.converter.reformat(
-            av.VideoFrame.from_ndarray(np.asarray(rgb, np.uint8), "rgb24"),
-            self.stream.width,
-            self.stream.height,
-            "yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
+            self.stream.height, self.stream.width = image.height, image.width
         seconds = self.count * self.step if time is None else time
         self.last_tick = max(round(seconds / _TICK), self.last_tick + 1)
         image.pts, image.time_base = self.last_tick, _TICK
