@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from vadframe import state
-from vadframe.arrays import Array, Floats
-from vadframe.engine.branches import DESCRIBED, SCORED
+from vadframe.arrays import Floats
+from vadframe.engine.branches import judged
 from vadframe.engine.footage import Footage, Piece, divide
 from vadframe.engine.fusion import Calibration, fuse, smooth
 from vadframe.engine.geometry import Geometry
@@ -50,7 +49,7 @@ def warm_cache(recipe: Recipe, geometry: Geometry, piece: Piece, runtime: Runtim
     """Put one piece's flow and detections in the cache, so that machines can share that work."""
     pipeline = Pipeline(recipe, geometry, build_parts(recipe))
     job = Job(piece.clip.name, runtime, Timings())
-    inputs = [pipeline.parts[label] for label in ("flow", "detector") if label in pipeline.parts]
+    inputs = pipeline.inputs
     if any(part.cached(default=True) for part in inputs) and not any(p.fits for p in inputs):
         with Footage(pipeline, [piece], job, reread=False) as footage:
             footage.compute_inputs(pipeline, piece)
@@ -143,11 +142,9 @@ class _Fitter:
             ]
             if work == "calibrate":
                 upstream.append(pipeline.parts["scorer"].key)
-            arrays: list[Array] = []
-            geometry = state.split(vars(pipeline.geometry), arrays)
             # A piece is known by its file's bytes, which another decoder may render otherwise.
             footage = [metadata.version("av"), *(piece.key for piece in pieces)]
-            return digest(work, core_digest(), self._seed, upstream, footage, geometry, *arrays)
+            return digest(work, core_digest(), self._seed, upstream, footage, pipeline.geometry.key)
 
         def with_notes() -> tuple[Any, list[str]]:
             return compute(), list(self._footage.notes)
@@ -179,11 +176,8 @@ class _Fitter:
     def _scores(self, pipeline: Pipeline, branch: int, pieces: Sequence[Piece]) -> list[Floats]:
         def score(pair: tuple[Piece, Replay[Any]]) -> Floats:
             own, job = pipeline.for_clip().branches[branch], self._footage.job(pair[0])
-            finish = partial(own.run, range(DESCRIBED, SCORED), job=job)
-            verdicts = job.stream(
-                finish, pair[1], in_order=own.model.stateful or own.scorer.stateful
-            )
-            return np.concatenate([verdict.scores for verdict in verdicts])
+            verdicts = judged(((None, [rows]) for rows in pair[1]), [own], job)
+            return np.concatenate([verdict.scores for _, (verdict,) in verdicts])
 
         with self._reading(pipeline, pieces):
             rows = self._footage.rows(pipeline, branch, pieces)

@@ -1,3 +1,6 @@
+import shutil
+
+import cv2
 import numpy as np
 import pytest
 from experiments import toys
@@ -5,7 +8,10 @@ from experiments.checks import read_csv, scores_of
 
 import vadframe
 from vadframe import UserError
+from vadframe.engine import replay
 from vadframe.experiments.grid import read_grid
+from vadframe.video import stills
+from vadframe.video.clip import View
 
 
 @pytest.mark.parametrize("cache", [True, False])
@@ -82,3 +88,53 @@ def test_grid_values_may_be_any_python_sequence():
     grid = {"a": np.array([1, 2, 2]), "b": [(3, np.int64(4))], "c": (x for x in ["d1", None])}
     assert read_grid(grid) == {"a": [1, 2], "b": [[3, 4]], "c": ["d1", None]}
     assert read_grid("a=[1e-3, [d1, d2], {use: x}]") == {"a": [0.001, ["d1", "d2"], {"use": "x"}]}
+
+
+@pytest.fixture
+def flawed(street, tmp_path):
+    """Folders of images, with repeated and damaged frames, and a gap that ends a segment."""
+    shutil.copytree(street, root := tmp_path / "flawed")
+    for video in list(root.glob("*/*.mp4")):
+        clip = vadframe.open_clip(video)
+        frames = [frame.render(View(clip.width, clip.height)).grey for frame in clip.frames([])]
+        frames[3] = frames[2]
+        (folder := video.with_suffix("")).mkdir()
+        for number, frame in enumerate(frames):
+            damaged = number in (5, len(frames) - 1) or (len(frames) > 25 and 9 < number < 24)
+            encoded = cv2.imencode(".png", frame)[1].tobytes()
+            (folder / f"{number}.png").write_bytes(encoded[: 40 if damaged else None])
+        video.unlink()
+    return vadframe.open_dataset(root, fps=10)
+
+
+@pytest.mark.parametrize("recipe", ["realtime", "aad-motion"])
+@pytest.mark.parametrize("grid", [{"scorer.smooth": [1, 2, 3]}, {"flow.lag": [3, 2, 1]}])
+def test_later_settings_read_no_frame_again_and_get_the_same_results(
+    flawed, monkeypatch, recipe, grid
+):
+    reads, read_image = [], stills.read_image
+    monkeypatch.setattr(stills, "read_image", lambda path: reads.append(path) or read_image(path))
+    last = {key: values[-1] for key, values in grid.items()}
+    alone = vadframe.run(recipe, flawed, set=last, cache=False, jobs=1)
+    needed = len(reads)
+    swept = vadframe.sweep(recipe, flawed, grid, cache=False, jobs=1).rows[-1].runs[0]
+
+    assert len(reads) - needed <= needed
+    for ours, theirs in zip(swept.clips, alone.clips, strict=True):
+        for name in ("scores", "times", "boxes", "threshold"):
+            np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name))
+        assert ours.events == theirs.events
+    assert swept.record["notes"] == alone.record["notes"]
+    assert sum("damaged" in note for note in swept.record["notes"]) > len(swept.clips)
+    read = swept.record["timings"]["score"]["read"]
+    assert read["cached"]
+    assert read["uncached_seconds"] > read["seconds"]
+
+
+def test_without_room_to_record_a_sweep_gets_the_same_results(street, monkeypatch):
+    grid = {"partition.size": [[8, 8, 1], [12, 12, 1]], "model.tag": [1, 2]}
+    recorded = vadframe.sweep("toy.yaml", street, grid, cache=False)
+    monkeypatch.setattr(replay, "MAX_BYTES", 100_000)
+    cramped = vadframe.sweep("toy.yaml", street, grid, cache=False)
+    for one, other in zip(recorded.rows, cramped.rows, strict=True):
+        np.testing.assert_array_equal(scores_of(one.runs[0]), scores_of(other.runs[0]))

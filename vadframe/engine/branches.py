@@ -61,6 +61,10 @@ class BranchParts:
         sides = zip(self.partition.window, self.features.window, strict=True)
         return Window(*map(sum, sides))
 
+    def repeatable(self, default: bool) -> bool:
+        """Whether its rows may be kept for later, where the features state no wish."""
+        return self.features.cached(default) and not self.partition.stateful
+
     def phases(self, steps: int) -> tuple[range, range, range]:
         """The steps before, among and after the stateful ones, which must run in order."""
         parts = (self.partition, self.features, self.model, self.scorer)[:steps]
@@ -92,7 +96,7 @@ class BranchParts:
 
         values, names, labels = job.cached(
             self.features,
-            self.features.cached(job.runtime.cache_features) and not self.partition.stateful,
+            self.repeatable(job.runtime.cache_features),
             lambda: digest(
                 core_digest(*_POOLING), self.partition.key, self.features.key, chunk_digest(chunk)
             ),
@@ -133,6 +137,19 @@ def checked(values: Any, shape: tuple[int, ...], what: str) -> Floats:
 
 def joined(around: Surroundings[Chunk]) -> Chunk:
     return Chunk.join([piece.take(part) for piece, part in around.pieces])
+
+
+def judged(
+    described: Iterable[tuple[Any, list[Rows]]], branches: Sequence[BranchParts], job: Job
+) -> Iterator[tuple[Any, list[Verdict]]]:
+    """The rest of `through`, for chunks that have been described."""
+
+    def finish(work: tuple[Any, list[Rows]]) -> tuple[Any, list[Verdict]]:
+        each = zip(branches, work[1], strict=True)
+        return work[0], [branch.run(range(DESCRIBED, SCORED), rows, job) for branch, rows in each]
+
+    in_order = any(branch.model.stateful or branch.scorer.stateful for branch in branches)
+    return job.stream(finish, described, in_order=in_order)
 
 
 def through(

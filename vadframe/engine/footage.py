@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from vadframe.arrays import Ints
 from vadframe.chunk import Chunk
 from vadframe.contracts import Window
+from vadframe.engine import sharing
 from vadframe.engine.branches import DESCRIBED, DIVIDED, BranchParts, joined
 from vadframe.engine.job import Job, read_only, shown
 from vadframe.engine.pipeline import Pipeline
@@ -25,6 +28,8 @@ from vadframe.errors import UserError
 from vadframe.hashing import digest
 from vadframe.rows import Rows
 from vadframe.video.clip import Clip, View
+
+Item = TypeVar("Item")
 
 WHOLE_CLIPS_FROM = 5
 _HELD_OUT_EVERY = 3
@@ -49,7 +54,9 @@ def divide(clips: Sequence[Clip], view: View, runtime: Runtime) -> list[Piece]:
     """
 
     def identify(clip: Clip) -> tuple[float, str]:
-        return float(first_frame(clip, view).mean()), digest(clip.digest(), clip.fps)
+        key = digest(clip.digest(), clip.fps)
+        brightness = runtime.recordings.once((key, view), lambda: first_frame(clip, view).mean())
+        return float(brightness), key
 
     identified = zip(runtime.map(identify, clips), clips, strict=True)
     ordered = [(key, clip) for (_, key), clip in sorted(identified, key=lambda pair: pair[0])]
@@ -106,7 +113,14 @@ class Footage(ExitStack):
     def rows(self, pipeline: Pipeline, branch: int, pieces: Sequence[Piece]) -> list[Replay[Rows]]:
         """Each piece's rows, computed side by side unless they are at hand."""
         own: BranchParts = pipeline.branches[branch]
-        upstream = [*map(pipeline.parts.get, ("flow", "detector")), own.partition, own.features]
+        upstream = [*pipeline.inputs, own.partition, own.features]
+        if sharing.shares_rows([own], self._job):
+            shared = [Replay(partial(self._shared, pipeline, branch, p), None) for p in pieces]
+            # One pass side by side records them, before a model reads them one by one.
+            first_pass = partial(self._job.runtime.map, partial(deque, maxlen=0), shared)
+            keys = [part.key for part in upstream], [piece.key for piece in pieces]
+            self._job.runtime.recordings.once(digest(self._geometry.key, keys), first_pass)
+            return shared
         if own.name not in self._rows or self._rows[own.name][0] != upstream:
             if own.name in self._rows:
                 self._rows[own.name][1].close()
@@ -128,6 +142,11 @@ class Footage(ExitStack):
             pass
 
     def shows_motion(self, piece: Piece) -> bool:
+        key = "motion", piece.key, self._geometry.key
+        return self._job.runtime.recordings.once(key, partial(self._glance, piece))
+
+    def _glance(self, piece: Piece) -> bool:
+        """Whether anything moves. Like a live source, the clip is read no further than needed."""
         reader = Reader(piece.clip, self._geometry, False, replace(self._job, live=True))
         for chunk in chain.from_iterable(reader.read(_GLANCE_FRAMES)):
             reader.timeline.clear()
@@ -146,21 +165,41 @@ class Footage(ExitStack):
         for _, (value,) in chain.from_iterable(segments):
             yield value
 
+    def _shared(self, pipeline: Pipeline, branch: int, piece: Piece) -> Iterator[Rows]:
+        def described(reader: Reader, size: int) -> Iterator[sharing.Described | None]:
+            return sharing.described(reader, size, fresh, [fresh.branches[branch]], self.job(piece))
+
+        fresh, done = pipeline.for_clip(), 0
+        for numbers, (rows,) in filter(None, self._noted(piece.clip, described)):
+            done = self._advanced(done, numbers)
+            yield rows
+
     def _frames_of(self, piece: Piece) -> Iterator[Chunk | None]:
         done = 0
         for chunk in self._job.runtime.stoppable(self._frames[piece.key]):
             if chunk is not None:
-                reached = int(chunk.arrays["numbers"][-1]) + 1
-                self.advance(reached - done)
-                done = reached
+                done = self._advanced(done, chunk.arrays["numbers"])
             yield chunk
 
+    def _advanced(self, done: int, numbers: Ints) -> int:
+        reached = int(numbers[-1]) + 1
+        self.advance(reached - done)
+        return reached
+
     def _read(self, clip: Clip) -> Iterator[Chunk | None]:
+        def chunks(reader: Reader, size: int) -> Iterator[Chunk | None]:
+            return chain.from_iterable(sharing.read(reader, size, self._job))
+
+        return self._noted(clip, chunks)
+
+    def _noted(
+        self, clip: Clip, produce: Callable[[Reader, int], Iterator[Item]]
+    ) -> Iterator[Item]:
+        """One pass over a clip, keeping what its reader has to say."""
         reader = Reader(clip, self._geometry, self._colour, self._job)
-        size = self._geometry.chunk_frames(clip.expected_count())
-        for chunk in chain.from_iterable(reader.read(size)):
+        for item in produce(reader, self._geometry.chunk_frames(clip.expected_count())):
             reader.timeline.clear()
-            yield chunk
+            yield item
         self.notes |= dict.fromkeys(f"clip '{clip.name}': {note}" for note in reader.notes)
 
     def _protected(self, recorded: Replay[Rows]) -> Iterator[Rows]:

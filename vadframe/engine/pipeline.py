@@ -66,6 +66,11 @@ class Pipeline:
         return branches
 
     @property
+    def inputs(self) -> list[Part]:
+        """The flow and the detector, where they run."""
+        return [self.parts[label] for label in ("flow", "detector") if label in self.parts]
+
+    @property
     def colour(self) -> bool:
         return any("rgb" in part.needs for part in self.parts.values())
 

@@ -65,8 +65,8 @@ class Reader:
         """Source frames a second."""
         self.stride = max(1.0, self.rate / (geometry.fps or self.rate))
         """Source frames to each of the model's."""
-        self._clip, self._geometry, self._view = clip, geometry, geometry.view(colour)
-        self._job = job
+        self.clip, self.geometry, self.colour = clip, geometry, colour
+        self._view, self._job = geometry.view(colour), job
         self._damaged: list[int] = []
         self._damaged_count = 0
         self._rendered_any = False
@@ -76,7 +76,7 @@ class Reader:
         for frames in stretches(self._job.timings.each("read", self._frames())):
             yield self._chunks(frames, size)
         if not self._rendered_any and not self._job.live:
-            raise _undecodable(self._clip)
+            raise _undecodable(self.clip)
         if self._damaged:
             listed = ", ".join(map(str, self._damaged))
             if self._damaged_count > len(self._damaged):
@@ -85,17 +85,17 @@ class Reader:
 
     def warn(self) -> None:
         for note in self.notes:
-            logging.getLogger("vadframe").warning("clip '%s': %s", self._clip.name, note)
+            logging.getLogger("vadframe").warning("clip '%s': %s", self.clip.name, note)
 
     def _frames(self) -> Iterator[Frame | None]:
         try:
             threads = self._job.runtime.available_threads
-            yield from self._clip.with_threads(threads).frames(self.notes)
+            yield from self.clip.with_threads(threads).frames(self.notes)
         except UserError as error:
             raise FootageError(str(error)) from error
 
     def _chunks(self, frames: Iterable[Frame], size: int) -> Iterator[Chunk | None]:
-        at_once = np.clip(_RENDERED_PIXELS // (self._clip.width * self._clip.height), 1, size)
+        at_once = np.clip(_RENDERED_PIXELS // (self.clip.width * self.clip.height), 1, size)
         rendered = self._job.stream(
             self._render, batches(self._at_model_rate(frames), int(at_once))
         )
@@ -108,14 +108,14 @@ class Reader:
                     "positions": nth * size + np.arange(len(kept)),
                     "steps": np.array(steps),
                 }
-                if self._view.colour:
+                if self.colour:
                     arrays["rgb"] = np.stack([picture.rgb for picture in pictures])
                 yield Chunk(arrays)
             yield None
 
     def _at_model_rate(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, float]]:
         """The frames nearest to the model's ticks, each with its time in ticks."""
-        fps, cut = self._geometry.fps, False
+        fps, cut = self.geometry.fps, False
         due = previous = taken = -np.inf
         for frame in frames:
             time = frame.number / self.rate if frame.time is None else frame.time
@@ -142,16 +142,16 @@ class Reader:
                 raise FootageError(str(error)) from error
 
     def _masked(self, picture: Picture | None) -> Picture | None:
-        if picture is None or (ignored := self._geometry.ignored) is None:
+        if picture is None or (ignored := self.geometry.ignored) is None:
             return picture
         blank, rgb = np.uint8(_IGNORED_GREY), picture.rgb
         grey = np.where(ignored, blank, picture.grey)
         return Picture(grey, None if rgb is None else np.where(ignored[..., None], blank, rgb))
 
     def _without_repeats(self, rendered: Iterable[_Rendered]) -> Iterator[_Kept | None]:
-        fps = self._geometry.fps or self.rate
+        fps = self.geometry.fps or self.rate
         longest_step = max(_GAP_SECONDS * fps, _GAP_FRAMES * max(1, fps / self.rate))
-        repeats, last, broken = Repeats(self._geometry.examined_fps(self._clip)), None, False
+        repeats, last, broken = Repeats(self.geometry.examined_fps(self.clip)), None, False
         for number, tick, cut, picture in rendered:
             broken = broken or cut
             if picture is None:

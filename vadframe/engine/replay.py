@@ -1,4 +1,4 @@
-"""Streams that fitting reads several times, computed once and kept in a temporary file."""
+"""Streams that are read several times, computed once and kept in a temporary file."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import pickle
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import IO, Any, Generic, TypeVar
 
 from vadframe.cache import SPARE_DISK_BYTES
@@ -75,8 +75,35 @@ class Replay(Generic[Item]):
             yield item
         self._places = places
 
+    @property
+    def recorded(self) -> bool:
+        return self._spool is not None and self._places is not None
+
     def record(self) -> None:
         if self._spool and self._places is None:
             for _ in self:
                 if not self._spool:
                     break
+
+
+class Recordings:
+    """Streams and small values by key. Whoever asks while one is being made computes it too."""
+
+    def __init__(self) -> None:
+        self._spool = Spool()
+        self._replays: dict[str, Replay[Any]] = {}
+        self._values: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, compute: Callable[[], Item]) -> Item:
+        value: Item = self._values[key] if key in self._values else compute()
+        self._values[key] = value
+        return value
+
+    def play(self, key: str, compute: Callable[[], Iterable[Item]]) -> Iterator[Item]:
+        own = Replay(compute, self._spool)
+        first = self._replays.setdefault(key, own)
+        return iter(first if first is own or first.recorded else compute())
+
+    def close(self) -> None:
+        self._replays.clear()
+        self._spool.close()

@@ -8,9 +8,10 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from vadframe.cache import Cache
+from vadframe.engine.replay import Recordings
 from vadframe.engine.threads import LIBRARY_THREADS, Pool
 from vadframe.errors import UserError
 
@@ -25,6 +26,13 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Shared(NamedTuple):
+    """What several runs on this runtime will make alike of a clip, and is worth recording."""
+
+    frames: bool = False
+    rows: bool = False
+
+
 class Runtime:
     """Use it as a context manager. None of its settings changes a score."""
 
@@ -35,6 +43,7 @@ class Runtime:
         progress: bool = False,
         *,
         cache_features: bool = False,
+        shared: Shared | None = None,
     ) -> None:
         """`cache_features` stores every feature table, for sweeps over later stages."""
         if jobs is not None and jobs < 1:
@@ -42,6 +51,7 @@ class Runtime:
         self.jobs = jobs or available_cores()
         self.cache = Cache(None if cache is True else Path(cache)) if cache else None
         self.cache_features = cache_features
+        self.shared, self.recordings = shared or Shared(), Recordings()
         self._shows_progress = progress
         self._bars: Progress | None = None
         self._pool = Pool(self.jobs)
@@ -53,6 +63,7 @@ class Runtime:
 
             self._bars = self._exit.enter_context(progress_bars())
         self._exit.enter_context(LIBRARY_THREADS)
+        self._exit.callback(self.recordings.close)
         self._exit.callback(self._pool.stop)
         return self
 

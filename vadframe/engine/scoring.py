@@ -11,13 +11,15 @@ import numpy as np
 
 from vadframe.arrays import Bools, Floats, Ints
 from vadframe.chunk import Chunk
-from vadframe.engine.branches import SCORED
+from vadframe.engine import sharing
+from vadframe.engine.branches import SCORED, Verdict, judged
 from vadframe.engine.events import EventTracker, Explanation
 from vadframe.engine.fusion import Scored, scored
 from vadframe.engine.job import Job
 from vadframe.engine.reading import Reader
 from vadframe.engine.runtime import Runtime
 from vadframe.engine.timings import Timings
+from vadframe.engine.windows import stretches
 from vadframe.result import Event
 from vadframe.video.clip import Clip
 
@@ -80,23 +82,26 @@ class Scoring:
                     nothing, batch.times[:0], batch.source, nothing, nothing > 0, ended=ended
                 )
 
-    def stretches(
-        self, wanted: Callable[[Chunk], bool] = lambda _: True
-    ) -> Iterator[Iterator[Batch]]:
+    def stretches(self, wanted: Callable[[Chunk], bool] | None = None) -> Iterator[Iterator[Batch]]:
         """The batches between a source's breaks, without events."""
-        for chunks in self.reader.read(self._size):
-            yield self._for_every_frame(self._scored(chunks, wanted))
+        pipeline, reader, job = self._pipeline, self.reader, self._job
+        branches = pipeline.branches
+        if wanted is None and sharing.shares_rows(branches, job):
+            segments = stretches(sharing.described(reader, self._size, pipeline, branches, job))
+            yield self._for_every_frame(self._scored(judged(s, branches, job) for s in segments))
+            return
+        for chunks in sharing.read(reader, self._size, job):
+            verdicts = pipeline.run(chunks, branches, SCORED, job, wanted or (lambda _: True))
+            yield self._for_every_frame(self._scored(verdicts))
 
     def adapted(self) -> Method:
         """The method with what its stateful stages have learned from the clip so far."""
         return self._method.with_state({k: p.state() for k, p in self._pipeline.parts.items()})
 
-    def _scored(
-        self, chunks: Iterable[Chunk | None], wanted: Callable[[Chunk], bool]
-    ) -> Iterator[Scored]:
-        pipeline, job = self._pipeline, self._job
-        for verdicts in pipeline.run(chunks, pipeline.branches, SCORED, job, wanted):
-            yield from scored(verdicts, self._method.calibration, pipeline.parts["scorer"], job)
+    def _scored(self, segments: Iterable[Iterable[tuple[Ints, list[Verdict]]]]) -> Iterator[Scored]:
+        scorer = self._pipeline.parts["scorer"]
+        for verdicts in segments:
+            yield from scored(verdicts, self._method.calibration, scorer, self._job)
 
     def _for_every_frame(self, blocks: Iterable[Scored]) -> Iterator[Batch]:
         last, numbers, paces = None, np.full(2, -1), np.empty(0)

@@ -52,10 +52,15 @@ class Timings:
             for stage, (seconds, uncached, computed) in self._stages.items()
         }
 
+    def include(self, other: Timings, *, replayed: bool = False) -> None:
+        """Work that was only replayed counts as cached."""
+        for stage, amounts in other._stages.items():
+            self._add(stage, [0, amounts[1], 0] if replayed else amounts)
+
     def __add__(self, other: Timings) -> Timings:
         total = Timings()
-        for stage, amounts in (*self._stages.items(), *other._stages.items()):
-            total._add(stage, amounts)
+        total.include(self)
+        total.include(other)
         return total
 
     def _add(self, stage: str, amounts: list[float]) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
 
-from vadframe.engine.runtime import Runtime
+from vadframe.engine.runtime import Runtime, Shared
 from vadframe.errors import UserError
 from vadframe.experiments import records, store
 from vadframe.experiments.arranging import file_names, save_result
@@ -39,8 +39,11 @@ def execute(plan: Plan, out: Out, options: Options) -> Run | Comparison:
             output = stack.enter_context(open_output(folder, file_names(plan), options.force))
         trials = {trial.key: trial for trial in plan.trials}
         cache = _cache(stack, len(trials), output, options)
-        shared = plan.kind == "sweep" and _share_features(trials.values())
-        runtime = Runtime(options.jobs, cache, options.progress, cache_features=shared)
+        shared = _shared(trials.values())
+        stored = shared.rows and plan.kind == "sweep"
+        runtime = Runtime(
+            options.jobs, cache, options.progress, cache_features=stored, shared=shared
+        )
         with _open_workers(stack.enter_context(runtime), plan, options.scheduler) as workers:
             made = _make_runs(plan, trials, workers, output)
         result = _assemble(plan, made)
@@ -85,18 +88,19 @@ def _cache(stack: ExitStack, trials: int, output: Output | None, options: Option
     return Path(stack.enter_context(TemporaryDirectory(prefix=".vadframe-", dir=parent)))
 
 
-def _share_features(trials: Collection[Trial]) -> bool:
-    """Whether any two runs differ only after their features, which are then worth storing."""
+def _shared(trials: Collection[Trial]) -> Shared:
+    """Rows, if two runs differ only after their features. Frames, if two differ before that."""
 
-    def upstream(data: str, recipe: Recipe) -> str:
+    def upstream(data: str, recipe: Recipe) -> tuple[str, str]:
         stages = recipe.choices().items()
         early = [
             stage.to_dict() for label, stage in stages if not label.endswith(("model", "scorer"))
         ]
-        return repr((data, recipe.input, early))
+        return repr((data, recipe.input)), repr(early)
 
-    found = {upstream(t.data.name, t.source) for t in trials if isinstance(t.source, Recipe)}
-    return len(found) < len(trials)
+    runs = [upstream(t.data.name, t.source) for t in trials if isinstance(t.source, Recipe)]
+    tables, views = set(runs), {view for view, _ in runs}
+    return Shared(frames=len(views) < len(tables), rows=len(tables) < len(runs))
 
 
 def _open_workers(
