@@ -1,11 +1,8 @@
-"""aad-motion beside a plain script, and the detectors beside their libraries' own loops."""
+"""aad-motion beside a plain script."""
 
 import os
 import re
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from importlib.util import find_spec
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +12,6 @@ from harness import Row, side_by_side
 from sklearn.metrics import roc_auc_score
 
 import vadframe
-from vadframe import registry
 from vadframe.arrays import Bytes, Floats
 from vadframe.street import Street
 
@@ -91,67 +87,6 @@ def files_to_metrics(folder: Path) -> Row:
     return Row("`aad-motion` on Ped2, files to metrics", "OpenCV and NumPy", *times, 3, note)
 
 
-def detector_row(name: str, work: str, one_frame: Callable[[Bytes], Any], **params: Any) -> Row:
-    import torch
-
-    torch.set_num_threads(1)
-    rgb = Street(seconds=1, fps=1, events={"vehicle": -2}).frames
-    chunk = vadframe.Chunk.of(rgb[..., 0], rgb=rgb)
-    detector = registry.find("detector", name).build(device="cpu", **params)
-
-    @torch.inference_mode()
-    def peer() -> list[Any]:
-        return [one_frame(frame) for frame in rgb]
-
-    objects, expected = detector.detect(chunk), peer()
-    boxes, scores = (np.concatenate([one[key] for one in expected]) for key in ("boxes", "scores"))
-    boxes = boxes.clip(0, [*chunk.shape[::-1]] * 2)
-    gap = np.abs(boxes[:, None] - objects.boxes).max(axis=2).min(axis=1).max()
-    note = f"{len(objects)} and {len(scores)} objects, boxes within {gap:.1g} px"
-    times = side_by_side(partial(detector.detect, chunk), peer, repeats=3)
-    return Row(f"`{name}`, {work}, a frame", "its library, frame by frame", *times, 1.5, note)
-
-
-def detr(shorter: int) -> Row:
-    from transformers import AutoImageProcessor, AutoModelForObjectDetection
-
-    name, size = "facebook/detr-resnet-50", {"shortest_edge": shorter, "longest_edge": 1333}
-    processor = AutoImageProcessor.from_pretrained(name, size=size)
-    model = AutoModelForObjectDetection.from_pretrained(name)
-
-    def one_frame(frame: Bytes) -> Any:
-        outputs = model(**processor(images=frame, return_tensors="pt"))
-        return processor.post_process_object_detection(outputs, 0.8, [frame.shape[:2]])[0]
-
-    return detector_row("detr", f"size {shorter}", one_frame, size=shorter)
-
-
-def faster_rcnn() -> Row:
-    """With untrained weights, which need no download."""
-    import torch
-    from torchvision.models.detection import fasterrcnn_resnet50_fpn
-    from torchvision.transforms.functional import to_tensor
-
-    torch.manual_seed(0)
-    untrained = fasterrcnn_resnet50_fpn(weights_backbone=None, min_size=400).eval()
-    state = {k: v * 0.1 if "bn3.weight" in k else v for k, v in untrained.state_dict().items()}
-    state["roi_heads.box_predictor.cls_score.bias"][1] = 3  # Or it would find nothing.
-    untrained.load_state_dict(state)
-    with tempfile.TemporaryDirectory() as scratch:
-        torch.save(state, weights := f"{scratch}/untrained.pt")
-        return detector_row(
-            "faster_rcnn",
-            "untrained ResNet-50, size 400",
-            lambda frame: untrained([to_tensor(frame)])[0],
-            weights=weights,
-            size=400,
-            confidence=0.05,
-        )
-
-
 def rows() -> Iterator[Row]:
     if root := os.environ.get("VADFRAME_DATA"):
         yield files_to_metrics(Path(root, "UCSD_Anomaly_Dataset.v1p2/UCSDped2"))
-    if find_spec("torch"):
-        yield from map(detr, (800, 400))
-        yield faster_rcnn()

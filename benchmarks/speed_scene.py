@@ -1,4 +1,4 @@
-"""`realtime` beside OpenCV's Farneback, and `accurate` beside its target and the plain network."""
+"""`realtime` beside OpenCV's Farneback, and `accurate` beside its target."""
 
 import time
 from collections.abc import Iterator
@@ -7,12 +7,10 @@ from importlib.util import find_spec
 from itertools import pairwise
 
 import cv2
-import numpy as np
 from harness import Row, side_by_side
 
 import vadframe
-from vadframe import registry
-from vadframe.arrays import Bytes, Floats
+from vadframe.arrays import Bytes
 from vadframe.street import Street
 
 PEER_FRAMES = 16
@@ -45,39 +43,8 @@ def accurate(normal: list[Bytes], frames: Bytes) -> Row:
     return Row(work, "30 frames/s", ours, 1 / 30, 1, f"{1 / ours:,.0f} frames/s")
 
 
-def appearance(frames: Bytes) -> Iterator[Row]:
-    """The library cannot leave patches out, so its tokens have also seen the background."""
-    import torch
-
-    from vadframe_plugins.features.scene.dino import prepared
-    from vadframe_plugins.networks import inference
-
-    dino = registry.find("features", "dino").build(device="cpu", layers=[12])
-    chunk = vadframe.Chunk.of(frames[:-1], flow=vadframe.optical_flow(frames, "block_match"))
-    regions = registry.find("partition", "moving_cells").build(size=12).divide(chunk)
-    column, row = (regions.boxes[:, :2] // 12).astype(int).T
-    results: dict[str, Floats] = {}
-
-    def ours() -> None:
-        results["ours"] = dino.describe(chunk, regions)["appearance"]
-
-    def library() -> None:
-        with inference("cpu"):
-            pixels = (torch.tensor(prepared(f, 12, 14)).expand(1, 3, -1, -1) for f in chunk.frames)
-            tokens = torch.cat([dino.network().model(p).last_hidden_state for p in pixels])
-            moving = tokens[regions.frame, 1 + row * (chunk.shape[1] // 12) + column]
-            results["library"] = torch.nn.functional.normalize(moving).numpy()
-
-    dino.network()
-    times = side_by_side(ours, library, 2)
-    cosine = np.mean(np.sum(results["ours"] * results["library"], axis=1))
-    note = f"the same cells, seen with less of their background: mean cosine {cosine:.2f}"
-    yield Row("`dino` on moving cells", "transformers on whole frames", *times, 1.5, note)
-
-
 def rows() -> Iterator[Row]:
     normal, frames = footage()
     yield realtime(normal, frames)
     if find_spec("transformers"):
         yield accurate(normal, frames)
-        yield from appearance(frames[120:123])

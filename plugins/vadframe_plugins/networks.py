@@ -1,9 +1,12 @@
 """What components with a pretrained network share. Each function imports what it needs itself."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import Field
 
@@ -16,6 +19,11 @@ Device = Annotated[
         description="cpu, cuda, cuda:N or mps. auto takes CUDA if it is there, in half precision.",
     ),
 ]
+Batch = Annotated[int, Field(ge=1, description="The most frames that go to a GPU at once.")]
+Loaded = TypeVar("Loaded")
+
+_loading_lock = threading.Lock()
+_device_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def choose_device(wanted: str) -> str:
@@ -29,6 +37,27 @@ def choose_device(wanted: str) -> str:
     if (device.index or 0) >= torch.get_device_module(device).device_count():
         raise UserError(f"torch finds no device '{wanted}'. Use `device: auto`.")
     return wanted
+
+
+def batch_size(device: str, wanted: int) -> int:
+    """A CPU gains nothing from batches, and its rounding would depend on the chunk."""
+    return 1 if device == "cpu" else wanted
+
+
+def load_once(load: Callable[..., Loaded], weights: str, *arguments: Hashable) -> Loaded:
+    """`load(*arguments)`, shared by all threads until the weights' files are saved anew."""
+    path = Path(weights)
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    written = tuple(file.stat().st_mtime_ns for file in files if file.exists())
+    with _loading_lock, one_torch_thread():
+        return cast(Loaded, _remembered(load, arguments, written))
+
+
+@lru_cache(maxsize=4)
+def _remembered(
+    load: Callable[..., object], arguments: tuple[Hashable, ...], _written: tuple[int, ...]
+) -> object:
+    return load(*arguments)
 
 
 @contextmanager
@@ -46,11 +75,15 @@ def one_torch_thread() -> Iterator[None]:
 
 @contextmanager
 def inference(device: str) -> Iterator[None]:
-    """One thread, no gradients, and half precision on CUDA."""
+    """One thread, no gradients, and half precision on CUDA.
+
+    Threads take turns on a GPU, or it would need memory for a batch from every core.
+    """
     import torch
 
+    turn = nullcontext() if device == "cpu" else _device_locks[device]
     half = torch.autocast("cuda", torch.float16, enabled=device.startswith("cuda"))
-    with one_torch_thread(), torch.inference_mode(), half:
+    with turn, one_torch_thread(), torch.inference_mode(), half:
         yield
 
 

@@ -52,6 +52,18 @@ def test_the_real_weights_find_what_the_librarys_pipeline_finds():
     assert len(fingerprint.split()[0]) == 40
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_a_gpu_finds_what_the_cpu_finds():
+    rgb = Street(events={"vehicle": -2.5}, seconds=3, fps=1).frames
+    chunk = Chunk.of(rgb[..., 0], rgb=rgb)
+    sure = Detr(DetrParams(size=400, confidence=0.8, device="cpu")).detect(chunk)
+    found = Detr(DetrParams(size=400, confidence=0.7, device="cuda", batch=2)).detect(chunk)
+    assert len(sure) > 5
+    for frame, box, label in zip(sure.frame, sure.boxes, sure.label, strict=True):
+        alike = found.boxes[(found.frame == frame) & (found.label == label)]
+        assert np.abs(alike - box).max(axis=1).min() < 1
+
+
 def test_a_folder_with_another_architecture(tmp_path):
     objects = Detr(DetrParams(weights=tiny_yolos(tmp_path), size=32, confidence=0)).detect(CHUNK)
     assert (len(objects), objects.classes) == (3, ("cat", "dog"))

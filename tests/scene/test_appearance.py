@@ -65,7 +65,7 @@ def test_a_lone_cell_counts_for_less_than_a_square():
 
 def dino(**params):
     pytest.importorskip("transformers")
-    return registry.find("features", "dino").build(device="cpu", patch=8, **params)
+    return registry.find("features", "dino").build(**{"device": "cpu", "patch": 8} | params)
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +92,19 @@ def test_a_box_is_described_whatever_the_exposure(frame):
     usual, darker, other = dino().describe(chunk, regions)["appearance"]
     np.testing.assert_allclose(usual, darker, atol=1e-4)
     assert usual @ other < 0.98
+
+
+@pytest.mark.parametrize(("device", "error"), [("cpu", 1e-5), ("cuda", 5e-3)])
+def test_frames_in_a_batch_are_described_as_they_are_alone(frame, monkeypatch, device, error):
+    if device == "cuda" and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is no GPU")
+    chunk = Chunk.of(np.concatenate([frame, frame[:, ::-1], frame, frame[:, :, ::-1]]))
+    boxes = [[0, 0, 8, 8], [10, 5, 41, 40], [48, 32, 64, 48], [30, 20, 46, 28]]
+    regions = Regions(chunk, [0, 1, 1, 3], boxes)
+    alone = dino().describe(chunk, regions)["appearance"]
+    monkeypatch.setattr("vadframe_plugins.features.scene.dino.batch_size", lambda *_: 3)
+    together = dino(device=device).describe(chunk, regions)["appearance"]
+    np.testing.assert_allclose(together, alone, atol=error)
 
 
 def test_a_missing_layer_or_folder_is_named(frame, tmp_path):

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from vadframe import Component, Params, Resource, hookimpl
-from vadframe_plugins.networks import Device
+from vadframe_plugins.networks import Batch, Device
 
 
 class NetworkParams(Params):
@@ -22,7 +22,7 @@ class NetworkParams(Params):
         description="Frames are scaled to this shorter side. By default, the network's own size.",
     )
     device: Device = "auto"
-    batch: int = Field(8, ge=1, description="The most frames that go to a GPU at once.")
+    batch: Batch = 8
 
 
 class FasterRcnnParams(NetworkParams):

@@ -5,20 +5,15 @@ torch takes seconds to import, so the detectors import it only when they need it
 
 from __future__ import annotations
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vadframe import Chunk, Objects, Stage
 from vadframe_plugins.detector import NetworkParams
-from vadframe_plugins.networks import choose_device, inference, one_torch_thread
-
-_loading = threading.Lock()
+from vadframe_plugins.networks import batch_size, choose_device, inference, load_once
 
 
 class Network(NamedTuple):
@@ -46,9 +41,9 @@ class NetworkDetector(Stage, ABC):
         import torch
 
         device = choose_device(self.params.device)
-        # A CPU gains nothing from batches, and its rounding would depend on the chunk.
-        batch = 1 if device == "cpu" else self.params.batch
-        network = self._network(device)
+        batch = batch_size(device, self.params.batch)
+        params = self.params.model_copy(update={"every": 1})
+        network = load_once(_load, params.weights, type(self), params, device)
         found: list[Mapping[str, Any]] = []
         with inference(device):
             for start in range(0, len(chunk), batch):
@@ -63,17 +58,6 @@ class NetworkDetector(Stage, ABC):
         boxes = np.clip(boxes, 0, [width, height, width, height])
         return Objects(frame, boxes, labels, scores, network.classes)
 
-    def _network(self, device: str) -> Network:
-        weights = Path(self.params.weights)
-        files = sorted(weights.iterdir()) if weights.is_dir() else [weights]
-        written = tuple(file.stat().st_mtime_ns for file in files if file.exists())
-        with _loading, one_torch_thread():
-            return _load(type(self), self.params.model_copy(update={"every": 1}), device, written)
 
-
-@lru_cache(maxsize=2)
-def _load(
-    detector: type[NetworkDetector], params: NetworkParams, device: str, written: tuple[int, ...]
-) -> Network:
-    """`written` is only part of the key, so that weights that were saved anew are read anew."""
+def _load(detector: type[NetworkDetector], params: NetworkParams, device: str) -> Network:
     return detector(params).load(device)

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from vadframe import Component, Params, Resource
-from vadframe_plugins.networks import Device
+from vadframe_plugins.networks import Batch, Device
 
 
 class TrajectoryParams(Params):
@@ -35,6 +35,7 @@ class DinoParams(Params):
         1, ge=0, le=100, description="How many patches around the regions the network sees too."
     )
     device: Device = "auto"
+    batch: Batch = 16
 
 
 COMPONENTS = [
