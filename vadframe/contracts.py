@@ -47,7 +47,11 @@ class Stage:
     """Optional base class, holding the parameters and the defaults of the optional attributes."""
 
     needs: Collection[str] = ()
-    """What it reads from a chunk besides grey frames: "flow", "objects", "rgb", "positions"."""
+    """What it reads from a chunk besides grey frames: "flow", "objects", "rgb", "positions".
+
+    A stage that reads positions, but treats all frames alike, should also have `every = 1`. A map
+    far into a clip can then be found by seeking.
+    """
 
     window: Window = Window()
     """The overlap kept for a flow, partition, features or scorer. `fit` cannot change it."""

@@ -78,3 +78,14 @@ def count_changed(one: Bytes, other: Bytes, levels: int, enough: int) -> int:
         if count >= enough:
             break
     return count
+
+
+@numba.njit(cache=True, nogil=True)
+def paint_boxes(canvas: Floats, boxes: Ints, values: Floats) -> None:
+    """Raise each box, x0, y0, x1, y1 inside the canvas, to its value."""
+    for nth in range(len(boxes)):
+        value = values[nth]
+        for y in range(boxes[nth, 1], boxes[nth, 3]):
+            line = canvas[y, boxes[nth, 0] : boxes[nth, 2]]
+            for x in range(len(line)):
+                line[x] = max(line[x], value)

@@ -88,12 +88,11 @@ class Regions:
 
     def paint(self, values: Floats, nth: int) -> Floats:
         """(H, W) for the nth of `frames`: the highest value over each pixel, or -inf."""
+        from vadframe.kernels import paint_boxes  # numba is slow to import
+
         rows = slice(self.offsets[nth], self.offsets[nth + 1])
-        canvas = np.full(self.shape, -np.inf, np.float32)
-        for (x0, y0, x1, y1), value in zip(
-            self._pixels(self.boxes_of(rows)), values[rows], strict=True
-        ):
-            np.maximum(canvas[y0:y1, x0:x1], value, out=canvas[y0:y1, x0:x1])
+        canvas, boxes = np.full(self.shape, -np.inf, np.float32), self._pixels(self.boxes_of(rows))
+        paint_boxes(canvas, boxes, values[rows].astype(np.float32).reshape(len(boxes)))
         return canvas
 
     def _pixels(self, boxes: Floats) -> Ints:

@@ -15,6 +15,7 @@ from vadframe.recipe import load_recipe
 from vadframe.recipe.settings import Alarm
 from vadframe.registry import find
 from vadframe.video.opening import open_clip
+from vadframe.video.stills import ArrayStore
 
 
 @pytest.mark.parametrize(("cell", "stride"), [((5, 4), None), ((6, 6), (2, 3)), ((2, 2), (5, 5))])
@@ -291,6 +292,18 @@ def test_a_map_far_into_a_clip_is_found_by_seeking(mixture, normal):
     kept = method.score(clip, keep_maps=True).maps
     np.testing.assert_allclose(method.maps(clip)[350], kept[350], rtol=1e-5)
     np.testing.assert_allclose(method.maps(clip)[399], kept[399], rtol=1e-5)
+
+
+@pytest.mark.parametrize(("every", "seeks"), [(1, True), (3, False)])
+def test_seeking_is_used_unless_a_stage_counts_frames(normal, monkeypatch, every, seeks):
+    method = vadframe.fit("realtime", normal, set={"partition.every": every})
+    clip = np.concatenate(normal * 3)
+    kept = method.score(clip, keep_maps=True).maps[491]
+    read, pixels = [], ArrayStore.pixels
+    monkeypatch.setattr(ArrayStore, "pixels", lambda *a: read.append(a[1]) or pixels(*a))
+    np.testing.assert_allclose(method.maps(clip)[491], kept, atol=1e-5)
+    assert kept.max() > 0
+    assert (min(read) > 400) == seeks
 
 
 def test_training_footage_without_motion_is_pointed_out(mixture, normal):

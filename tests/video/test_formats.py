@@ -57,7 +57,7 @@ def test_a_late_span_decodes_only_what_is_near_it(tmp_path, monkeypatch, suffix)
     monkeypatch.setattr(decoding, "decode", lambda *a: decoded.append(1) or decode(*a))
     span = clip.span(600, 690).span(53, 57, "part")
     assert numbers_shown(span) == [653, 654, 655, 656]
-    assert len(decoded) < 36
+    assert len(decoded) < (36 if suffix == "avi" else 18)
     assert (span.name, span.count(), clip.count()) == ("part", 4, 700)
     assert [(f.number, round(f.time, 6)) for f in span.frames([])][:2] == [(0, 0), (1, 0.1)]
     assert span.times() == pytest.approx([0, 0.1, 0.2, 0.3])
@@ -174,6 +174,32 @@ def test_sixteen_bit_video_matches_its_array(tmp_path):
     assert video.levels() == array.levels()
     assert np.array_equal([p.grey for p in pictures(video)], [p.grey for p in pictures(array)])
     assert numbers_shown(video) == list(range(6))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        f"{X264} -bf 0",
+        f"{X264}:open-gop=1 -bf 3",
+        f"{X264} -intra-refresh 1",
+        f"{X265} -bf 3",
+        "-c:v mpeg4 -q:v 3 -g 12 -bf 2",
+        "-c:v mpeg2video -q:v 3 -g 12 -bf 2",
+        "-c:v libvpx-vp9 -g 12 -deadline realtime",
+    ],
+)
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_a_span_has_the_same_pixels_wherever_it_starts(tmp_path, options, suffix):
+    clip = open_clip(encode(tmp_path / f"a.{suffix}", numbered(60), options))
+    whole = [picture.grey for picture in pictures(clip, View(96, 64))]
+    for start in range(20, 52):
+        notes = []
+        frames = list(clip.span(start, start + 8).frames(notes))
+        np.testing.assert_array_equal(
+            [f.render(View(96, 64)).grey for f in frames], whole[start:][:8]
+        )
+        assert not notes
+        assert not any(frame.cut for frame in frames)
 
 
 def test_frames_render_later_on_other_threads(tmp_path):

@@ -80,9 +80,11 @@ class Pipeline:
 
     @property
     def counts_frames(self) -> bool:
-        """Whether a stage looks at every Nth frame only."""
+        """Whether a stage looks at every Nth frame only, or may do so."""
         skips = "detector" in self.parts and inputs.every(self.parts["detector"]) > 1
-        return skips or any("positions" in part.needs for part in self.parts.values())
+        stages = [part.stage for outer in self.parts.values() for part in outer.walk()]
+        counting = [stage for stage in stages if "positions" in getattr(stage, "needs", ())]
+        return skips or any(getattr(stage, "every", None) != 1 for stage in counting)
 
     @property
     def reach(self) -> int:

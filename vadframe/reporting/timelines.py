@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vadframe.arrays import Floats
+from vadframe.engine.windows import batches
 from vadframe.reporting.moments import spans
 from vadframe.reporting.pictures import jpeg_uri, read_frames, view_of
 from vadframe.reporting.study import Entry, Study
@@ -25,7 +26,7 @@ CLIPS = 2_000
 EVENTS = 4_000
 
 _CLIP_POINTS, _CLIP_THUMBNAILS = 2_000, 300
-_THUMBNAIL_WIDTH = 400
+_THUMBNAIL_WIDTH, _THUMBNAILS_A_TASK = 400, 40
 _BYTES_A_PIXEL = 0.19
 
 
@@ -49,14 +50,19 @@ def timelines(study: Study, share: float, runtime: Runtime) -> list[dict[str, An
     counts = _shares(lengths, affordable, _CLIP_THUMBNAILS)
     limit = int(THUMBNAIL_BYTES * share / sum(counts))
 
-    def thumbnails(nth: int) -> list[dict[str, Any]]:
-        frames = peak_frames(peaks[names[nth]], counts[nth])
-        return _thumbnails(study, study.footage[names[nth]], frames, limit)
+    def thumbnails(work: tuple[int, list[int]]) -> list[dict[str, Any]]:
+        pictures = _thumbnails(study, study.footage[names[work[0]]], work[1], limit)
+        advance(len(work[1]))
+        return pictures
 
-    with runtime.progress(f"Thumbnails of {study.name}", len(names)) as advance:
-        for line, pictures in zip(lines, runtime.map(thumbnails, range(len(names))), strict=True):
-            line["pictures"] = pictures
-            advance(1)
+    work = [
+        (nth, frames)
+        for nth, (name, count) in enumerate(zip(names, counts, strict=True))
+        for frames in batches(peak_frames(peaks[name], count), _THUMBNAILS_A_TASK)
+    ]
+    with runtime.progress(f"Thumbnails of {study.name}", sum(counts)) as advance:
+        for (nth, _), pictures in zip(work, runtime.map(thumbnails, work), strict=True):
+            lines[nth]["pictures"] += pictures
     return lines
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 
 from vadframe.arrays import Array, Floats
 from vadframe.errors import UserError
@@ -25,6 +26,9 @@ RATE_PACKETS = 250
 """How many packets are read on opening, to measure the frame rate."""
 SEEK_PACKETS = 500
 """Reading past fewer packets than this is as quick as seeking."""
+THREADED_PIXELS, THREADED_BYTES = 640 * 480, 3000
+"""Smaller frames decode faster than they can be handed between threads."""
+MOST_THREADS = 16
 
 
 class VideoStore(Store):
@@ -34,7 +38,8 @@ class VideoStore(Store):
         self._options = decoding.SAFE_OPTIONS | ({"framerate": str(fps)} if fps else {})
         with self._opened() as stream:
             beginning = _read_timeline(stream, RATE_PACKETS)
-        self.fps = beginning.fps
+            self._reordered = stream.codec_context.reorder_depth > 0
+        self.fps, self._bytes = beginning.fps, self._path.stat().st_size
         if len(beginning.numbers) < RATE_PACKETS:
             self._timeline = beginning
         with self._opened() as stream:
@@ -57,7 +62,9 @@ class VideoStore(Store):
                 f"the file is truncated, or its header is wrong: it ends after {len(times)} "
                 f"frames ({times[-1]:.1f} s)"
             )
-        flawed = False
+        small = self.width * self.height <= THREADED_PIXELS
+        quick = small and self._bytes <= THREADED_BYTES * len(times)
+        flawed, threads = False, 1 if quick else min(threads, MOST_THREADS)
         for number, image, cut in self._images(start, stop, threads):
             if cut and not flawed:
                 flawed = True
@@ -125,8 +132,22 @@ class VideoStore(Store):
         """The frames that decode, with their numbers, from a little before `start`."""
         line = self._timeline
         keys = np.flatnonzero(line.packets.is_key & (np.maximum.accumulate(line.numbers) <= start))
+        # The last key frame will do if it is a whole picture. Whether it ends a flaw stays unknown.
+        order_is_known = not (line.in_decoding_order and self._reordered)
+        if len(keys) > 1 and order_is_known and (key := line.numbers[keys[-1]]) < start:
+            with closing(self._numbered_from(int(keys[-1]), threads)) as frames:
+                for number, image in islice(frames, 1):
+                    if number == key and image.pict_type == PictureType.I and not image.is_corrupt:
+                        yield from chain([(number, image)], frames)
+                        return
         # Two key frames back: a gradual refresh is whole, and AVI's order is known, only by then.
-        first = int(keys[-2]) if len(keys) > 1 else 0
+        yield from self._numbered_from(int(keys[-2]) if len(keys) > 1 else 0, threads)
+
+    def _numbered_from(
+        self, first: int, threads: int
+    ) -> Generator[tuple[int, av.VideoFrame], None, None]:
+        """The same, from this packet on."""
+        line = self._timeline
         with self._opened_at(first) as (stream, packets):
             codec = stream.codec_context
             codec.thread_count, codec.thread_type = threads, "AUTO"

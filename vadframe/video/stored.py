@@ -18,8 +18,6 @@ from vadframe.video.pictures import levels_of
 
 Box = tuple[int, int, int, int]
 LEVEL_SAMPLES = 8
-THREADED_PIXELS = 640 * 480
-MOST_THREADS = 16
 
 
 class Store(ABC):
@@ -100,9 +98,7 @@ class StoredClip(Clip):
 
     def with_threads(self, threads: int) -> StoredClip:
         clip = copy(self)
-        # Small frames decode faster than they can be handed between threads.
-        large = self._store.width * self._store.height > THREADED_PIXELS
-        clip._threads = min(threads, MOST_THREADS) if large else 1
+        clip._threads = threads
         return clip
 
     def digest(self) -> str:

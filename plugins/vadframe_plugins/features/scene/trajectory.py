@@ -16,6 +16,7 @@ class Trajectory(Stage):
     """Columns dx and dy, in pixels a frame. It takes flow with a lag of 1."""
 
     needs = ("flow", "positions")
+    every = 1
     params: TrajectoryParams
 
     def __init__(self, params: TrajectoryParams) -> None:

@@ -25,7 +25,7 @@ class MovingCells(Stage):
 
     def __init__(self, params: MovingCellsParams) -> None:
         super().__init__(params)
-        self.window = Window(params.every - 1, params.every - 1)
+        self.every, self.window = params.every, Window(params.every - 1, params.every - 1)
 
     def divide(self, chunk: Chunk) -> Regions:
         size, every = self.params.size, self.params.every
