@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import cv2
-from speed_video import write_1080p
+import numpy as np
+from speed_video import ffmpeg, with_camera_rate, write_1080p
 
 from vadframe.street import Street, write_dataset
 
@@ -40,10 +41,6 @@ def once(name: str, make: Callable[[Path], object]) -> Path:
     return path
 
 
-def ffmpeg(*arguments: object) -> None:
-    subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
-
-
 def street() -> Path:
     return once("street", write_dataset)
 
@@ -59,6 +56,16 @@ def model(recipe: str) -> Path:
         f"`fit {recipe}`, 480 frames", "fit", recipe, street() / "train", "--out", path, "--force"
     )
     return path
+
+
+def data_set(folder: Path, train: list[Path], test: list[Path]) -> None:
+    """Links to these videos. Frames 10 to 20 of every other test clip count as anomalous."""
+    for split, videos in (("train", train), ("test", test)):
+        (folder / split).mkdir(parents=True)
+        for nth, video in enumerate(videos):
+            (folder / split / f"{split}{nth}.mp4").hardlink_to(video)
+    labels = [f"test{nth},10,20\n" for nth in range(0, len(test), 2)]
+    (folder / "labels.csv").write_text("".join(["clip,start,end\n", *labels]))
 
 
 def startup() -> None:
@@ -83,8 +90,7 @@ def startup() -> None:
 
 def long_video() -> None:
     noisy = once("noisy.mp4", lambda path: write_1080p(path, 360))
-    camera = ("-b:v", "4M", "-preset", "superfast")
-    base = once("1080p.mp4", lambda path: ffmpeg("-i", noisy, *camera, path))
+    base = once("1080p.mp4", lambda path: with_camera_rate(noisy, path))
     videos = {
         minutes: once(
             f"1080p-{minutes}.mp4",
@@ -106,6 +112,23 @@ def long_video() -> None:
     for minutes, video in videos.items():
         timed(f"`score`, {minutes} minutes of 1080p", "score", "hd.vad", video, "--out", "out")
     timed("`score --video`, 12 s of 1080p", "score", "hd.vad", base, "--out", "out", "--video")
+    timed("`watch`, 12 s of 1080p from a file", "watch", "hd.vad", base)
+    data = once("six-minutes", lambda path: data_set(path, [noisy], [videos[6]]))
+    timed(
+        "`run realtime`, 6 minutes of 1080p, no report",
+        "run",
+        "realtime",
+        data,
+        "--no-report",
+        "--out",
+        "kept",
+        "--force",
+    )
+    timed("`report` on it", "report", "kept")
+    (scores := Path("scores")).mkdir(exist_ok=True)
+    np.save(scores / "test0.npy", np.random.default_rng(0).random(60 * 60 * 30))
+    data = once("an-hour", lambda path: data_set(path, [noisy], [videos[60]]))
+    timed("`evaluate`, an hour's scores, no report", "evaluate", scores, data, "--no-report")
     scaling = ("-s", "3840x2160", "-b:v", "16M", "-preset", "ultrafast")
     four_k = once("4k.mp4", lambda path: ffmpeg("-i", base, *scaling, path))
     timed("`score`, 12 s of 4K", "score", "hd.vad", four_k, "--out", "out")
@@ -130,6 +153,20 @@ def many_files() -> None:
     for count in (10_000, 100_000):
         folder = once(f"images-{count}", lambda path, count=count: images(path, count))
         timed(f"`score`, {count:,} JPEG files", "score", saved, folder, "--out", "out")
+    timed(
+        f"`fit realtime`, {count:,} JPEG files",
+        "fit",
+        "realtime",
+        folder,
+        "--out",
+        "out.vad",
+        "--force",
+    )
+    train = sorted(street().glob("train/*.mp4"))
+    data = once("many-clips", lambda path: data_set(path, train, sorted(Path("clips").iterdir())))
+    timed(
+        "`run realtime`, 1,000 test clips, with the report", "run", "realtime", data, "--out", "out"
+    )
 
 
 def large_sweep() -> None:

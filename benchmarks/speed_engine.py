@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 import numpy as np
 from harness import Row, side_by_side
-from speed_video import write_1080p
+from speed_video import with_camera_rate, write_1080p
 
 import vadframe
 from vadframe.arrays import Bytes, Floats
@@ -58,10 +58,14 @@ def one_long_video() -> Iterator[Row]:
     method = vadframe.fit("thesis-d2", normal, cache=False)
     times = on_the_clock(*(partial(method.score, frames, jobs=jobs) for jobs in (2, 1)), 1)
     yield Row("`thesis-d2` scoring one video, two cores", "itself on one", *times, 1.7)
+    frames = Street(1, 200, grey=True).frames
+    method = vadframe.fit("realtime", frames[:200], cache=False)
+    times = on_the_clock(*(partial(method.score, frames, jobs=jobs) for jobs in (2, 1)), 5)
+    yield Row("`realtime` scoring one array, two cores", "itself on one", *times)
 
 
 def full_hd() -> Iterator[Row]:
-    def decode(threads: int) -> None:
+    def decode(video: Path, threads: int) -> None:
         with av.open(video) as container:
             stream = container.streams.video[0]
             stream.thread_count, stream.thread_type = threads, "AUTO"
@@ -69,21 +73,21 @@ def full_hd() -> Iterator[Row]:
                 pass
 
     with tempfile.TemporaryDirectory() as scratch:
-        video = write_1080p(Path(scratch, "street.mp4"), 450)
-        method = vadframe.fit("realtime", video, cache=False)
-        for jobs, cores in ((1, "one core"), (2, "two cores")):
-            times = on_the_clock(partial(method.score, video, jobs=jobs), partial(decode, jobs))
-            yield Row(f"`realtime` on 1080p H.264, {cores}", "decoding alone", *times, 1 / 1.3)
+        noisy = write_1080p(Path(scratch, "noisy.mp4"), 600)
+        for video in (noisy, with_camera_rate(noisy, Path(scratch, "camera.mp4"))):
+            method = vadframe.fit("realtime", video, cache=False)
+            work = f"`realtime` on 20 s of 1080p at {video.stat().st_size * 8 / 20e6:.1f} Mbit/s"
+            for jobs, cores in ((1, "one core"), (2, "two cores")):
+                ours, peer = partial(method.score, video, jobs=jobs), partial(decode, video, jobs)
+                yield Row(f"{work}, {cores}", "decoding alone", *on_the_clock(ours, peer), 1 / 1.3)
 
 
 def ped2(root: Path) -> Iterator[Row]:
-    whole = vadframe.open_dataset(root / "UCSD_Anomaly_Dataset.v1p2/UCSDped2")
-    (scene,) = whole.scenes
-    fewer = replace(whole, scenes=[replace(scene, train=scene.train[::3], test=scene.test[::4])])
-    for recipe, data, name in (("aad-motion", whole, "Ped2"), ("thesis-d2", fewer, "9 Ped2 clips")):
+    data = vadframe.open_dataset(root / "UCSD_Anomaly_Dataset.v1p2/UCSDped2")
+    for recipe in ("aad-motion", "thesis-d2"):
         run = partial(vadframe.run, recipe, data, cache=False, pixel_metrics=False)
         times = on_the_clock(partial(run, jobs=2), partial(run, jobs=1), 1)
-        yield Row(f"`{recipe}` on {name}, no cache, two cores", "itself on one", *times, 1.7)
+        yield Row(f"`{recipe}` on Ped2, no cache, two cores", "itself on one", *times, 1.7)
 
 
 def rows() -> Iterator[Row]:

@@ -11,7 +11,7 @@ from vadframe.street import write_dataset
 
 
 def rows() -> Iterator[Row]:
-    lengths = [1, 3, 5, 9, 15, 25]
+    lengths = list(range(1, 25, 2))
     options = {"cache": False, "jobs": 1}
     figures: dict[str, list[float]] = {}
     with tempfile.TemporaryDirectory() as scratch:

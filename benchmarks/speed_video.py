@@ -1,5 +1,6 @@
 """Reading footage: what scaling adds to decoding, and the cost of opening, counting and hashing."""
 
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -19,12 +20,21 @@ VIEW = View(360, 202)
 
 
 def write_1080p(path: Path, frames: int = 90) -> Path:
-    """The generated street, with fresh sensor noise in each frame: about a camera's bit rate."""
+    """The generated street, with fresh sensor noise in each frame."""
     noise = np.empty((1080, 1920, 3), np.int8)
     with write_video(path, 30, crf=22) as add:
         for frame in Street(seconds=frames / 30, width=480, fps=30, noise=4.0):
             cv2.randn(noise, (0, 0, 0), (3, 3, 3))
             add(cv2.add(cv2.resize(frame[25:295], (1920, 1080)), noise, dtype=cv2.CV_8U))
+    return path
+
+
+def ffmpeg(*arguments: object) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
+
+
+def with_camera_rate(source: Path, path: Path) -> Path:
+    ffmpeg("-i", source, "-b:v", "4M", "-preset", "superfast", path)
     return path
 
 
