@@ -54,9 +54,9 @@ def overhead() -> Row:
 
 def one_long_video() -> Iterator[Row]:
     normal = Street(0, 3, width=238).frames
-    frames = Street(1, 26, width=238).frames
+    frames = Street(1, 50, width=238).frames
     method = vadframe.fit("thesis-d2", normal, cache=False)
-    times = on_the_clock(*(partial(method.score, frames, jobs=jobs) for jobs in (2, 1)), 1)
+    times = on_the_clock(*(partial(method.score, frames, jobs=jobs) for jobs in (2, 1)), 2)
     yield Row("`thesis-d2` scoring one video, two cores", "itself on one", *times, 1.7)
     frames = Street(1, 200, grey=True).frames
     method = vadframe.fit("realtime", frames[:200], cache=False)
@@ -84,9 +84,9 @@ def full_hd() -> Iterator[Row]:
 
 def ped2(root: Path) -> Iterator[Row]:
     data = vadframe.open_dataset(root / "UCSD_Anomaly_Dataset.v1p2/UCSDped2")
-    for recipe in ("aad-motion", "thesis-d2"):
+    for recipe, repeats in (("aad-motion", 2), ("thesis-d2", 1)):
         run = partial(vadframe.run, recipe, data, cache=False, pixel_metrics=False)
-        times = on_the_clock(partial(run, jobs=2), partial(run, jobs=1), 1)
+        times = on_the_clock(partial(run, jobs=2), partial(run, jobs=1), repeats)
         yield Row(f"`{recipe}` on Ped2, no cache, two cores", "itself on one", *times, 1.7)
 
 

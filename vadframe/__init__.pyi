@@ -49,6 +49,7 @@ from .spreadsheet import Table as Table
 from .spreadsheet import match_clip as match_clip
 from .spreadsheet import read_table as read_table
 from .training import Training as Training
+from .turns import turn_on as turn_on
 from .video.clip import Clip as Clip
 from .video.opening import find_clips as find_clips
 from .video.opening import open_clip as open_clip

@@ -1,7 +1,6 @@
 """What components with a pretrained network share. Each function imports what it needs itself."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache
@@ -10,7 +9,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import Field
 
-from vadframe import UserError
+from vadframe import UserError, turn_on
 
 Device = Annotated[
     str,
@@ -23,7 +22,6 @@ Batch = Annotated[int, Field(ge=1, description="The most frames that go to a GPU
 Loaded = TypeVar("Loaded")
 
 _loading_lock = threading.Lock()
-_device_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def choose_device(wanted: str) -> str:
@@ -81,7 +79,7 @@ def inference(device: str) -> Iterator[None]:
     """
     import torch
 
-    turn = nullcontext() if device == "cpu" else _device_locks[device]
+    turn = nullcontext() if device == "cpu" else turn_on(device.removesuffix(":0"))
     half = torch.autocast("cuda", torch.float16, enabled=device.startswith("cuda"))
     with turn, one_torch_thread(), torch.inference_mode(), half:
         yield

@@ -1,15 +1,18 @@
+import sys
 import threading
 import time
 import weakref
 from concurrent.futures import CancelledError
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import vadframe
-from vadframe import Chunk, Grid, Objects, Regions, Rows, Training
+from vadframe import Chunk, Grid, Objects, Regions, Rows, Training, turns
 from vadframe.engine.events import EventTracker, threshold_for
 from vadframe.engine.runtime import Runtime
+from vadframe.engine.timings import Timings
 from vadframe.fitting import fit_method
 from vadframe.recipe import load_recipe
 from vadframe.recipe.settings import Alarm
@@ -304,6 +307,37 @@ def test_seeking_is_used_unless_a_stage_counts_frames(normal, monkeypatch, every
     np.testing.assert_allclose(method.maps(clip)[491], kept, atol=1e-5)
     assert kept.max() > 0
     assert (min(read) > 400) == seeks
+
+
+def test_seeking_allows_for_repeated_frames(normal):
+    method, clip = vadframe.fit("realtime", normal), np.concatenate(normal).repeat(4, axis=0)
+    kept = method.score(clip, keep_maps=True).maps
+    for frame in (530, 581, 702):
+        np.testing.assert_allclose(method.maps(clip)[frame], kept[frame], atol=1e-5)
+
+
+def test_waiting_for_a_turn_is_not_a_stages_cost(monkeypatch):
+    now, waiting = [0.0], threading.Event()
+
+    def perf_counter():
+        read = now[0]
+        if sys._getframe(1).f_code.co_name == "turn_on":
+            waiting.set()
+        return read
+
+    def work():
+        with timings.measure("detector"), vadframe.turn_on("card"):
+            now[0] += 1
+
+    monkeypatch.setattr(turns, "time", SimpleNamespace(perf_counter=perf_counter))
+    timings, second = Timings(), threading.Thread(target=work)
+    with vadframe.turn_on("card"):
+        waiting.clear()
+        second.start()
+        waiting.wait()
+        now[0] += 100
+    second.join()
+    assert timings.to_dict()["detector"]["seconds"] == 1
 
 
 def test_training_footage_without_motion_is_pointed_out(mixture, normal):

@@ -131,6 +131,15 @@ def test_later_settings_read_no_frame_again_and_get_the_same_results(
     assert read["uncached_seconds"] > read["seconds"]
 
 
+def test_shared_work_costs_every_setting_the_same(street):
+    rows = vadframe.sweep("toy.yaml", street, {"model.tag": [1, 2]}, cache=False, jobs=1).rows
+    first, second = (row.runs[0].record["timings"] for row in rows)
+    for step in ("fit", "score"):
+        assert second[step]["flow"]["uncached_seconds"] == pytest.approx(
+            first[step]["flow"]["seconds"]
+        )
+
+
 def test_without_room_to_record_a_sweep_gets_the_same_results(street, monkeypatch):
     grid = {"partition.size": [[8, 8, 1], [12, 12, 1]], "model.tag": [1, 2]}
     recorded = vadframe.sweep("toy.yaml", street, grid, cache=False)

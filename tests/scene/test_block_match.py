@@ -83,7 +83,7 @@ def test_the_search_is_the_plain_minimum():
 @pytest.mark.parametrize("shape", [(1, 1), (2, 5), (24, 36), (37, 101)])
 def test_the_levels_are_opencvs_blurs(shape):
     frames = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
-    for frame, fine, coarse in zip(frames, *levels.levels_of(frames), strict=True):
+    for frame, fine, coarse in zip(frames, *levels.fine_and_coarse(frames), strict=True):
         whole = np.pad(cv2.GaussianBlur(frame, (3, 3), 0), [(0, -n % 12) for n in shape], "edge")
         np.testing.assert_array_equal(fine, np.pad(whole, MARGIN, "edge"))
         thirds = cv2.blur(whole, (3, 3))[1::3, 1::3]

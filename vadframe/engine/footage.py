@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from vadframe.chunk import Chunk
 from vadframe.contracts import Window
 from vadframe.engine import sharing
 from vadframe.engine.branches import DESCRIBED, DIVIDED, BranchParts, joined
-from vadframe.engine.job import Job, read_only, shown
+from vadframe.engine.job import Job, protected, shown
 from vadframe.engine.pipeline import Pipeline
 from vadframe.engine.reading import Reader, first_frame
 from vadframe.engine.repeats import moved
@@ -114,20 +113,13 @@ class Footage(ExitStack):
         """Each piece's rows, computed side by side unless they are at hand."""
         own: BranchParts = pipeline.branches[branch]
         upstream = [*pipeline.inputs, own.partition, own.features]
-        if sharing.shares_rows([own], self._job):
-            shared = [Replay(partial(self._shared, pipeline, branch, p), None) for p in pieces]
-            # One pass side by side records them, before a model reads them one by one.
-            first_pass = partial(self._job.runtime.map, partial(deque, maxlen=0), shared)
-            keys = [part.key for part in upstream], [piece.key for piece in pieces]
-            self._job.runtime.recordings.once(digest(self._geometry.key, keys), first_pass)
-            return shared
         if own.name not in self._rows or self._rows[own.name][0] != upstream:
             if own.name in self._rows:
                 self._rows[own.name][1].close()
             self._rows[own.name] = upstream, self._new_spool(), {}
         _, spool, recorded = self._rows[own.name]
         for piece in pieces:
-            compute = partial(self._through, pipeline, branch, piece, DESCRIBED)
+            compute = partial(self._described, pipeline, branch, piece)
             recorded.setdefault(piece.key, Replay(compute, spool))
         self._job.runtime.map(
             Replay.record, list({p.key: recorded[p.key] for p in pieces}.values())
@@ -165,7 +157,11 @@ class Footage(ExitStack):
         for _, (value,) in chain.from_iterable(segments):
             yield value
 
-    def _shared(self, pipeline: Pipeline, branch: int, piece: Piece) -> Iterator[Rows]:
+    def _described(self, pipeline: Pipeline, branch: int, piece: Piece) -> Iterator[Rows]:
+        if not sharing.shares_rows([pipeline.branches[branch]], self._job):
+            yield from self._through(pipeline, branch, piece, DESCRIBED)
+            return
+
         def described(reader: Reader, size: int) -> Iterator[sharing.Described | None]:
             return sharing.described(reader, size, fresh, [fresh.branches[branch]], self.job(piece))
 
@@ -204,7 +200,7 @@ class Footage(ExitStack):
 
     def _protected(self, recorded: Replay[Rows]) -> Iterator[Rows]:
         for rows in self._job.runtime.stoppable(recorded):
-            yield replace(rows, values=read_only(rows.values))
+            yield protected(rows)
 
     def _new_spool(self) -> Spool:
         spool = Spool()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,6 +13,8 @@ from vadframe.engine.parts import Part
 from vadframe.engine.runtime import Runtime
 from vadframe.engine.timings import Timings
 from vadframe.hashing import digest
+from vadframe.rows import Rows
+from vadframe.turns import clock
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -60,13 +61,13 @@ class Job:
             with self.timings.measure(label):
                 return compute()
         with cache.claim(name := key()):
-            start = time.perf_counter()
+            start = clock()
             if stored := cache.get(group, name):
                 value: Out = stored["value"]
-                self.timings.add(label, time.perf_counter() - start, stored["seconds"])
+                self.timings.add(label, clock() - start, stored["seconds"])
                 return value
             value = compute()
-            seconds = time.perf_counter() - start
+            seconds = clock() - start
             cache.put(group, name, {"value": value, "seconds": seconds})
         self.timings.add(label, seconds)
         return value
@@ -77,6 +78,10 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def protected(rows: Rows) -> Rows:
+    return replace(rows, values=read_only(rows.values))
 
 
 def shown(chunk: Chunk, needs: frozenset[str], back: int = 0, ahead: int = 0) -> Chunk:

@@ -82,8 +82,9 @@ class Maps:
             fps = pipeline.geometry.fps
             stride = math.ceil(self._clip.fps / fps) if self._clip.fps and fps else 1
             slack = (most_dropped(pipeline.geometry.examined_fps(self._clip)) + 1) * stride
-            margin = slack + pipeline.reach * stride
-            far_apart = len(numbers) * _SEEK_FRAMES + margin < max(numbers, default=0)
+            # Stages count the frames that are left, and all but one in `slack` may be dropped.
+            margin = slack * (1 + pipeline.reach)
+            far_apart = len(numbers) * (_SEEK_FRAMES + margin) < max(numbers, default=0)
             # Seeking would shift which frames are examined, unless all of them are.
             if stride == 1 and not pipeline.counts_frames and far_apart:
                 for number in numbers:

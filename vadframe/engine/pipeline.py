@@ -88,9 +88,10 @@ class Pipeline:
 
     @property
     def reach(self) -> int:
-        """How far from a frame the flow and objects that decide its map can lie."""
+        """How many frames from it the pictures that decide a frame's map can lie."""
+        lag = sum(inputs.flow_window(self.parts["flow"])) if "flow" in self.parts else 0
         held = inputs.every(self.parts["detector"]) if "detector" in self.parts else 0
-        return max(widest([branch.window for branch in self.branches])) + held
+        return max(widest([branch.window for branch in self.branches])) + held + lag
 
     @property
     def look_ahead(self) -> int:

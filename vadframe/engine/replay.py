@@ -76,8 +76,9 @@ class Replay(Generic[Item]):
         self._places = places
 
     @property
-    def recorded(self) -> bool:
-        return self._spool is not None and self._places is not None
+    def places(self) -> list[tuple[int, int]] | None:
+        """Where its items are in the spool, once all of them are."""
+        return self._places if self._spool else None
 
     def record(self) -> None:
         if self._spool and self._places is None:
@@ -91,7 +92,8 @@ class Recordings:
 
     def __init__(self) -> None:
         self._spool = Spool()
-        self._replays: dict[str, Replay[Any]] = {}
+        self._places: dict[str, list[tuple[int, int]]] = {}
+        self._recorders: dict[str, object] = {}
         self._values: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, compute: Callable[[], Item]) -> Item:
@@ -100,10 +102,19 @@ class Recordings:
         return value
 
     def play(self, key: str, compute: Callable[[], Iterable[Item]]) -> Iterator[Item]:
+        if key in self._places:
+            yield from map(self._spool.read, self._places[key])
+            return
         own = Replay(compute, self._spool)
-        first = self._replays.setdefault(key, own)
-        return iter(first if first is own or first.recorded else compute())
+        if self._recorders.setdefault(key, own) is not own:
+            yield from compute()
+            return
+        try:
+            yield from own
+            if own.places is not None:
+                self._places[key] = own.places
+        finally:
+            del self._recorders[key]
 
     def close(self) -> None:
-        self._replays.clear()
         self._spool.close()

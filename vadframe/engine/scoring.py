@@ -83,7 +83,10 @@ class Scoring:
                 )
 
     def stretches(self, wanted: Callable[[Chunk], bool] | None = None) -> Iterator[Iterator[Batch]]:
-        """The batches between a source's breaks, without events."""
+        """The batches between a source's breaks, without events.
+
+        With `wanted`, only some chunks are scored, and so nothing is recorded for other runs.
+        """
         pipeline, reader, job = self._pipeline, self.reader, self._job
         branches = pipeline.branches
         if wanted is None and sharing.shares_rows(branches, job):

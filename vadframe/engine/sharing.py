@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from vadframe.arrays import Ints
 from vadframe.chunk import Chunk
 from vadframe.engine.branches import DESCRIBED, BranchParts
-from vadframe.engine.job import Job, read_only
+from vadframe.engine.job import Job, protected
 from vadframe.engine.pipeline import Pipeline
 from vadframe.engine.reading import Reader
 from vadframe.engine.timings import Timings
@@ -51,7 +51,7 @@ def described(
 ) -> Iterator[Described | None]:
     """A stored clip's rows, with None after each segment."""
 
-    def rows(reader: Reader, job: Job) -> Iterator[Described | None]:
+    def describe(reader: Reader, job: Job) -> Iterator[Described | None]:
         chunks = chain.from_iterable(read(reader, size, job))
         for segment in pipeline.run(chunks, branches, DESCRIBED, job):
             yield from segment
@@ -59,8 +59,8 @@ def described(
 
     inputs = [part.key for part in pipeline.inputs]
     own = [[branch.partition.key, branch.features.key] for branch in branches]
-    for item in _recorded(rows, [size, inputs, own], reader, job):
-        yield item and (item[0], [replace(r, values=read_only(r.values)) for r in item[1]])
+    for item in _recorded(describe, [size, inputs, own], reader, job):
+        yield None if item is None else (item[0], [protected(rows) for rows in item[1]])
 
 
 def _recorded(

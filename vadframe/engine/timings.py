@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
+
+from vadframe.turns import clock
 
 Item = TypeVar("Item")
 
@@ -27,18 +28,18 @@ class Timings:
 
     @contextmanager
     def measure(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
+        start = clock()
         yield
-        self.add(stage, time.perf_counter() - start)
+        self.add(stage, clock() - start)
 
     def each(self, stage: str, items: Iterable[Item]) -> Iterator[Item]:
         """The items, counting the time that it takes to produce them."""
         iterator, seconds = iter(items), 0.0
         try:
             while True:
-                start = time.perf_counter()
+                start = clock()
                 item = next(iterator, _END)
-                seconds += time.perf_counter() - start
+                seconds += clock() - start
                 if item is _END:
                     return
                 yield item

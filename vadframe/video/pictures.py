@@ -53,11 +53,11 @@ def cropped(pixels: Array, view: View) -> Array:
 
 
 def fit(pixels: Array, view: View) -> Array:
-    """The view's crop at the view's size. If it has that size already, it is not copied."""
+    """The view's crop at the view's size. A whole frame of that size is not copied."""
     part = whole = cropped(pixels, view)
     if part.shape[:2] == (view.height, view.width):
         part.flags.writeable = False
-        return part
+        return part if part.size == pixels.size else part.copy()  # A crop would hold all of it.
     if part.ndim == 2 and part.dtype == np.uint8 and _divides(part, 4, view):
         from vadframe.video.shrinking import quartered  # numba is slow to import
 

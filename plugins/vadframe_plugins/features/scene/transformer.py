@@ -44,8 +44,9 @@ class Transformer:
 
         with inference(self.device):
             tokens = self._tokens(frames, layers)
-            sums = self._padded([frame.covered for frame in frames]).float() @ tokens
-            units = torch.nn.functional.normalize(sums.float(), dim=2, eps=1e-6).cpu().numpy()
+            with torch.autocast("cuda", enabled=False):  # A large region's sum would overflow.
+                sums = self._padded([frame.covered for frame in frames]).float() @ tokens.float()
+            units = torch.nn.functional.normalize(sums, dim=2, eps=1e-6).cpu().numpy()
         return [unit[: len(frame.covered)] for unit, frame in zip(units, frames, strict=True)]
 
     def _tokens(self, frames: Sequence[Patches], layers: Sequence[int]) -> Any:

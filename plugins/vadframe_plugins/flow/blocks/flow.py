@@ -9,7 +9,7 @@ import numpy as np
 from vadframe.arrays import Bytes, Floats
 from vadframe_plugins.flow.blocks import BlockMatchParams
 from vadframe_plugins.flow.blocks.kernels import BLOCK, match
-from vadframe_plugins.flow.blocks.levels import block_changes, levels_of
+from vadframe_plugins.flow.blocks.levels import block_changes, fine_and_coarse
 from vadframe_plugins.flow.lag import LaggedFlow
 
 CONTRAST_SHARE, LEAST_CHANGE, AMPLE_CHANGE = 0.05, 0.5, 2.5
@@ -39,7 +39,7 @@ class BlockMatch(LaggedFlow):
         """(pairs, rows, columns, 2): from each block of a frame to where it is in the other."""
         earlier, later = slice(-self.params.lag), slice(self.params.lag, None)
         own, other = (later, earlier) if self.params.causal else (earlier, later)
-        fine, coarse = levels_of(frames)
+        fine, coarse = fine_and_coarse(frames)
         brightness = block_changes(coarse, np.zeros_like(coarse))
         gains = _medians((brightness[own] + 1) / (brightness[other] + 1))
         fine_pairs, coarse_pairs = ((x[own], _exposed(x[other], gains)) for x in (fine, coarse))

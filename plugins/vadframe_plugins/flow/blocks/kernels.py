@@ -10,7 +10,10 @@ REACH = 6
 """The search tries every shift of up to this many pixels in x and in y."""
 SHRINK = 3
 MARGIN = SHRINK * (REACH + 1) + 7
-"""The longest shift, a pixel each for its refinement and interpolation, and the patch's rim."""
+"""The longest shift, a pixel each for its refinement and interpolation, and the patch's rim.
+
+levels.py compiles these numbers in, and numba renews its cache only when that file changes too.
+"""
 
 AREA = 2 * REACH + BLOCK
 SHIFTS = AREA * (2 * REACH + 1)

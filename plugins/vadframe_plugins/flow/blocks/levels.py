@@ -7,8 +7,7 @@ from vadframe_plugins.flow.blocks.kernels import BLOCK, MARGIN, SHRINK
 from vadframe_plugins.flow.jit import f32, i16, i32, index, kernel
 
 
-def levels_of(frames: Bytes) -> tuple[Bytes, Bytes]:
-    """The fine and the coarse images."""
+def fine_and_coarse(frames: Bytes) -> tuple[Bytes, Bytes]:
     count, *size = frames.shape
     blocks = [-(-side // (BLOCK * SHRINK)) for side in size]
     fine, coarse = (

@@ -177,8 +177,8 @@ def _log_densities(
     for n in range(BLOCK):
         highest[n] = -np.inf
     for turn in range(2 * len(means)):
-        k = turn % len(means)
-        if likely[k] != (turn == k):
+        k, first_round = turn % len(means), turn < len(means)
+        if likely[k] != first_round:
             continue
         peak = peaks[k]
         for n in range(BLOCK):
