@@ -20,19 +20,22 @@ from speed_video import ffmpeg, with_camera_rate, write_1080p
 from vadframe.street import Street, write_dataset
 
 
-def timed(label: str, *arguments: object, **environment: str) -> None:
-    """Print a row with the wall time and the peak memory of one `vadframe` process."""
-    shutil.rmtree("out", ignore_errors=True)
+def timed(label: str, *arguments: object, runs: int = 1, **environment: str) -> None:
+    """Print a row with the median wall time and the peak memory of a `vadframe` process."""
     # GNU time, because a child's peak memory would otherwise include this process's.
     command = ["time", "-f", "%M", "-o", "peak", sys.executable, "-m", "vadframe"]
-    start = time.perf_counter()
-    done = subprocess.run(
-        [*command, *map(str, arguments)], env=os.environ | environment, capture_output=True
-    )
-    seconds = time.perf_counter() - start
-    if done.returncode:
-        sys.exit(done.stderr.decode())
-    print(f"| {label} | {seconds:.3g} | {int(Path('peak').read_text()) / 1000:.0f} |", flush=True)
+    seconds = []
+    for _ in range(runs):
+        shutil.rmtree("out", ignore_errors=True)
+        start = time.perf_counter()
+        done = subprocess.run(
+            [*command, *map(str, arguments)], env=os.environ | environment, capture_output=True
+        )
+        seconds.append(time.perf_counter() - start)
+        if done.returncode:
+            sys.exit(done.stderr.decode())
+    peak = int(Path("peak").read_text()) / 1000
+    print(f"| {label} | {np.median(seconds):.3g} | {peak:.0f} |", flush=True)
 
 
 def once(name: str, make: Callable[[Path], object]) -> Path:
@@ -78,13 +81,14 @@ def startup() -> None:
     for recipe in ("realtime", "aad-motion", "thesis-d2"):
         saved = model(recipe)
         timed(
-            f"`score`, 30 frames, `{recipe}`",
+            f"`score`, 30 frames, `{recipe}`, median of 9",
             "score",
             saved,
             short_clip(),
             "--out",
             "out",
             "--no-cache",
+            runs=9,
         )
 
 

@@ -73,7 +73,7 @@ class Geometry:
         """For a clip of `count` frames. Fitting and scoring must agree, to share cached flow."""
         frames = int(np.clip(_CHUNK_PIXELS // (self.size[0] * self.size[1]), 8, 32))
         # One chunk would keep only one core busy.
-        return frames // 2 if count and count <= frames else frames
+        return max(-(-count // 2), 4) if count and count <= frames else frames
 
     def view(self, colour: bool = False) -> View:
         return View(*self.size, self.crop, colour, self.levels)
