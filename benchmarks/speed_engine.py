@@ -68,7 +68,7 @@ def full_hd() -> Iterator[Row]:
     def decode(video: Path, threads: int) -> None:
         with av.open(video) as container:
             stream = container.streams.video[0]
-            stream.thread_count, stream.thread_type = threads, "AUTO"
+            stream.codec_context.thread_count, stream.codec_context.thread_type = threads, "AUTO"
             for _ in container.decode(stream):
                 pass
 

@@ -40,7 +40,7 @@ def with_camera_rate(source: Path, path: Path) -> Path:
 
 def decode_alone(path: Path) -> None:
     with av.open(path) as container:
-        container.streams.video[0].thread_count = 1
+        container.streams.video[0].codec_context.thread_count = 1
         for _ in container.decode(video=0):
             pass
 

@@ -30,7 +30,8 @@ def write_video(path, frames, fps=10, ticks=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("ffv1", rate=fps)
-        stream.pix_fmt, (stream.height, stream.width) = "gray", frames[0].shape
+        codec = stream.codec_context
+        codec.pix_fmt, (codec.height, codec.width) = "gray", frames[0].shape
         for tick, pixels in zip(ticks or range(len(frames)), frames, strict=True):
             frame = av.VideoFrame.from_ndarray(pixels, format="gray")
             frame.pts = tick

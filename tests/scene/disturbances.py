@@ -28,7 +28,7 @@ def key_frames(frames, crf):
     file = io.BytesIO()
     with av.open(file, "w", "mp4") as container:
         stream = container.add_stream("libx264", rate=10, options=options)
-        stream.height, stream.width = frames.shape[1:]
+        stream.codec_context.height, stream.codec_context.width = frames.shape[1:]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="gray")))
         container.mux(stream.encode())

@@ -63,6 +63,15 @@ def test_a_late_span_decodes_only_what_is_near_it(tmp_path, monkeypatch, suffix)
     assert span.times() == pytest.approx([0, 0.1, 0.2, 0.3])
 
 
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
+def test_titles_need_not_be_utf_8(tmp_path, suffix):
+    titles = "-metadata title=Entr_e -metadata:s:v title=Entr_e"
+    file = encode(tmp_path / f"a.{suffix}", numbered(), f"{X264} {titles}")
+    assert b"Entr_e" in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(b"Entr_e", "Entrée".encode("latin-1")))
+    assert numbers_shown(open_clip(file)) == list(range(48))
+
+
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi"])
 def test_a_longer_sound_track_may_come_first(tmp_path, suffix):
     clip = open_clip(encode(tmp_path / f"a.{suffix}", numbered(), f"{SOUND_FIRST} {X264}"))

@@ -119,9 +119,7 @@ def camera_feed(number: int) -> Feed:
 
 
 def _shots(url: str, name: str) -> Feed:
-    with av.open(
-        url, options=_OPTIONS, timeout=SILENCE_SECONDS, metadata_errors="replace"
-    ) as source:
+    with av.open(url, options=_OPTIONS, timeout=SILENCE_SECONDS) as source:
         stream = decoding.video_stream(source, name)
         untimed = source.format.name in _WITHOUT_TIMESTAMPS
         recorded = bool(source.duration or (source.size and source.format.name != "hls"))

@@ -37,11 +37,10 @@ def video_stream(container: InputContainer, label: str) -> av.VideoStream:
         or stream.disposition.attached_pic in stream.disposition
     ):
         raise UserError(f"{label} has no video track.")
-    if stream.codec_context is None:
+    if (codec := stream.codec_context) is None:
         raise UserError(f"{label} uses a video codec that FFmpeg cannot decode.")
-    if stream.width:
-        check_size(label, stream.width, stream.height)
-    codec = stream.codec_context
+    if codec.width:
+        check_size(label, codec.width, codec.height)
     codec.options, codec.thread_count = {"max_pixels": str(MAX_PIXELS)}, 1
     if codec.name == "mjpeg":  # It would pass off half a picture as whole.
         codec.options["err_detect"] = "explode"

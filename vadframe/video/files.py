@@ -185,9 +185,7 @@ class VideoStore(Store):
     def _opened(self) -> Iterator[av.VideoStream]:
         try:
             # Without "file:", a name such as 10:00.mp4 is taken for a protocol.
-            container = av.open(
-                f"file:{self._path}", options=self._options, metadata_errors="replace"
-            )
+            container = av.open(f"file:{self._path}", options=self._options)
         except av.FFmpegError as error:
             raise UserError(f"{self._label} {self._why_unreadable()}.") from error
         with container:

@@ -74,7 +74,8 @@ class _Encoder:
     def add(self, frame: Bytes | av.VideoFrame, time: float | None = None) -> None:
         image = frame if isinstance(frame, av.VideoFrame) else for_encoding(frame)
         if not self.count:
-            self.stream.height, self.stream.width = image.height, image.width
+            codec = self.stream.codec_context
+            codec.height, codec.width = image.height, image.width
         seconds = self.count * self.step if time is None else time
         self.last_tick = max(round(seconds / _TICK), self.last_tick + 1)
         image.pts, image.time_base = self.last_tick, _TICK
