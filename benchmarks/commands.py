@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -61,13 +61,15 @@ def model(recipe: str) -> Path:
     return path
 
 
-def data_set(folder: Path, train: list[Path], test: list[Path]) -> None:
-    """Links to these videos. Frames 10 to 20 of every other test clip count as anomalous."""
+def data_set(
+    folder: Path, train: list[Path], test: list[Path], starts: Sequence[int] = (10,)
+) -> None:
+    """Links to these videos. Ten frames from each start are anomalous in every other test clip."""
     for split, videos in (("train", train), ("test", test)):
         (folder / split).mkdir(parents=True)
         for nth, video in enumerate(videos):
             (folder / split / f"{split}{nth}.mp4").hardlink_to(video)
-    labels = [f"test{nth},10,20\n" for nth in range(0, len(test), 2)]
+    labels = [f"test{nth},{at},{at + 9}\n" for nth in range(0, len(test), 2) for at in starts]
     (folder / "labels.csv").write_text("".join(["clip,start,end\n", *labels]))
 
 
@@ -117,7 +119,8 @@ def long_video() -> None:
         timed(f"`score`, {minutes} minutes of 1080p", "score", "hd.vad", video, "--out", "out")
     timed("`score --video`, 12 s of 1080p", "score", "hd.vad", base, "--out", "out", "--video")
     timed("`watch`, 12 s of 1080p from a file", "watch", "hd.vad", base)
-    data = once("six-minutes", lambda path: data_set(path, [noisy], [videos[6]]))
+    events = range(500, 10_800, 1300)
+    data = once("six-minutes", lambda path: data_set(path, [noisy], [videos[6]], events))
     timed(
         "`run realtime`, 6 minutes of 1080p, no report",
         "run",
@@ -128,7 +131,7 @@ def long_video() -> None:
         "kept",
         "--force",
     )
-    timed("`report` on it", "report", "kept")
+    timed(f"`report` on it, with {len(events)} labelled events", "report", "kept")
     (scores := Path("scores")).mkdir(exist_ok=True)
     np.save(scores / "test0.npy", np.random.default_rng(0).random(60 * 60 * 30))
     data = once("an-hour", lambda path: data_set(path, [noisy], [videos[60]]))

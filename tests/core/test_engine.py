@@ -309,6 +309,16 @@ def test_seeking_is_used_unless_a_stage_counts_frames(normal, monkeypatch, every
     assert (min(read) > 400) == seeks
 
 
+def test_an_early_map_leaves_the_rest_of_the_clip_unread(normal, monkeypatch):
+    method, clip = vadframe.fit("realtime", normal), np.concatenate(normal * 3)
+    kept = method.score(clip, keep_maps=True).maps[12]
+    read, pixels = [], ArrayStore.pixels
+    monkeypatch.setattr(ArrayStore, "pixels", lambda *a: read.append(a[1]) or pixels(*a))
+    np.testing.assert_array_equal(method.maps(clip)[12], kept)
+    assert kept.max() > 0
+    assert max(read) < len(clip) / 3
+
+
 def test_seeking_allows_for_repeated_frames(normal):
     method, clip = vadframe.fit("realtime", normal), np.concatenate(normal).repeat(4, axis=0)
     kept = method.score(clip, keep_maps=True).maps

@@ -1,14 +1,19 @@
 """Stored results far larger than a test could compute."""
 
+import json
+from base64 import b64decode
 from dataclasses import replace
 
+import cv2
 import numpy as np
+from video.made import X264, encode, number_in, numbered
 
 import vadframe
 from vadframe.experiments.results import Comparison, Difference, Row, ScoredClip
 from vadframe.experiments.store import save_comparison, save_run
-from vadframe.reporting import timelines
+from vadframe.reporting import pictures, timelines
 from vadframe.reporting.pictures import jpeg_uri
+from vadframe.video import decoding
 
 
 def scored(name, frames, spike):
@@ -57,7 +62,7 @@ def test_a_sweep_lists_every_setting_and_draws_the_best(compared, tmp_path, visi
 def test_sparse_thumbnails_include_each_spike():
     levels = np.zeros(1000)
     levels[[13, 777]] = 1
-    frames = timelines.peak_frames(levels, 10)
+    frames = timelines.peak_frames(levels, 10, np.ones(1000, bool))
     assert len(frames) == 10
     assert {13, 777} <= set(frames)
 
@@ -85,3 +90,26 @@ def test_each_data_set_has_a_tab_with_its_own_timelines(compared, tmp_path, visi
     assert page.inner_text(".where b:visible") == "north, frame 9"
     page.get_by_role("tab", name="south").click()
     assert page.inner_text(".where b:visible") == "south, frame 9"
+
+
+def test_a_slow_video_is_decoded_at_key_frames_and_where_it_matters(tmp_path, visit, monkeypatch):
+    data = tmp_path / "lobby"
+    for split, count in (("train", 20), ("test", 960)):
+        (data / split).mkdir(parents=True)
+        encode(data / split / f"{split}.mp4", numbered(count), f"{X264} -g 60")
+    (data / "labels.csv").write_text("clip,start,end\ntest,100,100\n")
+    (outside := tmp_path / "other-tool").mkdir()
+    np.save(outside / "test.npy", np.isin(np.arange(960), [250, 333]).astype(float))
+    vadframe.compare([outside], data, tmp_path / "out", jobs=1)
+    monkeypatch.setattr(pictures, "_SLOW_PIXELS", 0)
+    decoded, decode = [], decoding.decode
+    monkeypatch.setattr(decoding, "decode", lambda *a: decoded.append(1) or decode(*a))
+
+    page = visit(vadframe.report(tmp_path / "out"))
+    (clip,) = json.loads(page.text_content("script[type='application/json']"))["clips"]
+    shown = {picture["frame"]: picture["src"] for picture in clip["pictures"]}
+    assert shown.keys() == {*range(1, 960, 60), 100, 250, 333}
+    for frame, source in shown.items():
+        image = cv2.imdecode(np.frombuffer(b64decode(source.split(",")[1]), np.uint8), 0)
+        assert number_in(image) == frame
+    assert len(decoded) < 480

@@ -82,6 +82,10 @@ class Geometry:
         """How many of a clip's frames the stages are offered each second, if that is known."""
         return min(filter(None, (self.fps, clip.fps)), default=None)
 
+    def stride(self, clip: Clip) -> float:
+        """How many of a clip's frames there are to each of the model's."""
+        return max(1.0, clip.fps / self.fps) if clip.fps and self.fps else 1.0
+
     def check(self, clip: Clip) -> None:
         if not same_aspect((clip.width, clip.height), self.source):
             raise UserError(

@@ -79,8 +79,7 @@ class Maps:
         pipeline = self._method.pipeline
         found: dict[int, Floats] = {}
         if self._kept is None and not pipeline.stateful:
-            fps = pipeline.geometry.fps
-            stride = math.ceil(self._clip.fps / fps) if self._clip.fps and fps else 1
+            stride = math.ceil(pipeline.geometry.stride(self._clip))
             slack = (most_dropped(pipeline.geometry.examined_fps(self._clip)) + 1) * stride
             # Stages count the frames that are left, and all but one in `slack` may be dropped.
             margin = slack * (1 + pipeline.reach)
@@ -112,7 +111,7 @@ class Maps:
             first, last = chunk.arrays["numbers"][[0, -1]]
             return bool(np.any((targets >= first - margin) & (targets <= last + margin)))
 
-        for batch in self._batches(wanted) if numbers else ():
+        for batch in self._batches(wanted, targets[-1] + margin) if numbers else ():
             for number, nth in zip(batch.numbers.tolist(), batch.nearest, strict=True):
                 if number in numbers and abs(batch.source.numbers[nth] - number) <= slack:
                     found[number] = self._paint(batch, nth)
@@ -120,12 +119,18 @@ class Maps:
                 break
         return found
 
-    def _batches(self, wanted: Callable[[Chunk], bool]) -> Iterator[Batch]:
+    def _batches(self, wanted: Callable[[Chunk], bool], until: float = np.inf) -> Iterator[Batch]:
+        """No chunk that starts after frame `until` may be wanted."""
         if self._kept is not None:
             yield from self._kept
             return
+        clip, geometry = self._clip, self._method.pipeline.geometry
+        size = geometry.chunk_frames(clip.expected_count())
+        if until < np.inf:
+            # The last chunk and its context stay whole, so that its flow is found in the cache.
+            clip = clip.span(0, math.ceil(until + 2 * size * geometry.stride(clip)))
         with self._runtime() as runtime:
-            scoring = Scoring(self._method, self._clip, runtime, None)
+            scoring = Scoring(self._method, clip, runtime, size)
             yield from chain.from_iterable(scoring.stretches(wanted))
 
     def _paint(self, batch: Batch, nth: int) -> Floats:

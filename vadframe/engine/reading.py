@@ -63,8 +63,6 @@ class Reader:
         """The number and time of each source frame read, until whoever scores it takes it out."""
         self.rate = clip.fps or geometry.fps or ASSUMED_FPS
         """Source frames a second."""
-        self.stride = max(1.0, self.rate / (geometry.fps or self.rate))
-        """Source frames to each of the model's."""
         self.clip, self.geometry, self.colour = clip, geometry, colour
         self._view, self._job = geometry.view(colour), job
         self._damaged: list[int] = []

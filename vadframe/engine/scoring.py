@@ -108,12 +108,13 @@ class Scoring:
 
     def _for_every_frame(self, blocks: Iterable[Scored]) -> Iterator[Batch]:
         last, numbers, paces = None, np.full(2, -1), np.empty(0)
+        stride = self._pipeline.geometry.stride(self._clip)
         for block in blocks:
             if last is not None:
                 yield from self._batch(last, paces, (last.numbers[-1] + block.numbers[0]) // 2)
             # Steady repeats are a slow camera's way to fill a fast file, and no fault.
             numbers = np.concatenate([numbers[-2:], block.numbers])
-            paces = np.minimum(np.diff(numbers[:-1]), np.diff(numbers[1:])).clip(self.reader.stride)
+            paces = np.minimum(np.diff(numbers[:-1]), np.diff(numbers[1:])).clip(stride)
             yield from self._batch(block, paces, block.numbers[-1])
             last = block
         if last is not None:

@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from vadframe.arrays import Bytes
+from vadframe.arrays import Bytes, Ints
 from vadframe.video.clip import Clip, View
 
 _WORTH_SEEKING = 100
 """Frames closer together than this are read in one pass."""
+_SLOW_PIXELS = 2_000_000_000
+"""A video with more takes several seconds to decode: it is 1,000 frames of 1080p."""
+_RAREST_SHORTCUTS = 600
 
 
 def view_of(clip: Clip, width: int, tallest: int | None = None) -> View:
@@ -22,11 +25,22 @@ def view_of(clip: Clip, width: int, tallest: int | None = None) -> View:
     return View(next(size), next(size), colour=True, levels=clip.levels())
 
 
+def shortcuts(clip: Clip) -> Ints:
+    """In a video that is slow to read through, the frames that cost next to nothing, in order."""
+    count = clip.count()
+    frames = np.unique(clip.key_frames()) + 1  # A key frame is itself judged by those before it.
+    slow = clip.width * clip.height * count > _SLOW_PIXELS
+    regular = np.diff([0, *frames, count]).max() <= _RAREST_SHORTCUTS
+    return frames[frames < count] if slow and regular else frames[:0]
+
+
 def read_frames(clip: Clip, numbers: Iterable[int], view: View) -> Iterator[tuple[int, Bytes]]:
     """These frames as RGB, in order, without any that are damaged."""
     wanted = set(numbers)
     ordered = np.array(sorted(wanted))
-    for near in np.split(ordered, np.flatnonzero(np.diff(ordered) > _WORTH_SEEKING) + 1):
+    passed = np.searchsorted(shortcuts(clip), ordered, "right")
+    seeks = (np.diff(ordered) > _WORTH_SEEKING) | (np.diff(passed) > 0)
+    for near in np.split(ordered, np.flatnonzero(seeks) + 1):
         start = int(near[0])
         for frame in filter(None, clip.span(start, int(near[-1]) + 1).frames([])):
             if start + frame.number in wanted and (picture := frame.render(view)):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vadframe.arrays import Floats
+from vadframe.arrays import Bools, Floats
 from vadframe.engine.windows import batches
 from vadframe.reporting.moments import spans
-from vadframe.reporting.pictures import jpeg_uri, read_frames, view_of
+from vadframe.reporting.pictures import jpeg_uri, read_frames, shortcuts, view_of
 from vadframe.reporting.study import Entry, Study
 from vadframe.video.clip import Clip, View
 
@@ -55,21 +55,35 @@ def timelines(study: Study, share: float, runtime: Runtime) -> list[dict[str, An
         advance(len(work[1]))
         return pictures
 
-    work = [
-        (nth, frames)
-        for nth, (name, count) in enumerate(zip(names, counts, strict=True))
-        for frames in batches(peak_frames(peaks[name], count), _THUMBNAILS_A_TASK)
+    chosen = [
+        peak_frames(peaks[name], count, _worth_decoding(study, name, peaks[name]))
+        for name, count in zip(names, counts, strict=True)
     ]
-    with runtime.progress(f"Thumbnails of {study.name}", sum(counts)) as advance:
+    work = [
+        (nth, part)
+        for nth, frames in enumerate(chosen)
+        for part in batches(frames, _THUMBNAILS_A_TASK)
+    ]
+    with runtime.progress(f"Thumbnails of {study.name}", sum(map(len, chosen))) as advance:
         for (nth, _), pictures in zip(work, runtime.map(thumbnails, work), strict=True):
             lines[nth]["pictures"] += pictures
     return lines
 
 
-def peak_frames(levels: Floats, count: int) -> list[int]:
-    """The highest frame in each of `count` equal stretches, so that a spike has its picture."""
-    stretches = np.array_split(np.arange(len(levels)), count)
-    return [int(frames[levels[frames].argmax()]) for frames in stretches]
+def peak_frames(levels: Floats, count: int, allowed: Bools) -> list[int]:
+    """The highest allowed frame in each of `count` equal stretches, so a spike has its picture."""
+    stretches = (part[allowed[part]] for part in np.array_split(np.arange(len(levels)), count))
+    return [int(frames[levels[frames].argmax()]) for frames in stretches if len(frames)]
+
+
+def _worth_decoding(study: Study, name: str, levels: Floats) -> Bools:
+    """Any frame, but in a slow video a quiet and normal one only if it is quick to reach."""
+    if not len(quick := shortcuts(study.footage[name])):
+        return np.ones(len(levels), bool)
+    labels = study.clips[name].labels
+    worth: Bools = (levels > 0.5) | (False if labels is None else labels)
+    worth[[*quick, levels.argmax()]] = True
+    return worth
 
 
 def highest_of_each(values: Floats, step: int) -> Floats:

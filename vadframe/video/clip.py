@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vadframe.arrays import Bytes, Floats
+from vadframe.arrays import Bytes, Floats, Ints
 
 ASSUMED_FPS = 25.0
 """Gives times to frames whose rate nobody stated. It never changes a score."""
@@ -84,6 +84,10 @@ class Clip(ABC):
     def times(self) -> Floats | None:
         """Each frame's `time`, or None if the rate is unknown. Stored clips decode nothing."""
         return np.array([frame.time for frame in self.frames([]) if frame]) if self.fps else None
+
+    def key_frames(self) -> Ints:
+        """The frames of a video that decoding can start from. Other footage has none."""
+        return np.empty(0, np.int64)
 
     def with_threads(self, threads: int) -> Clip:
         """The same clip, decoded on up to this many threads if that is quicker."""

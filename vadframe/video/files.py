@@ -12,7 +12,7 @@ import av
 import numpy as np
 from av.video.frame import PictureType
 
-from vadframe.arrays import Array, Floats
+from vadframe.arrays import Array, Floats, Ints
 from vadframe.errors import UserError
 from vadframe.video import decoding
 from vadframe.video.clip import Frame
@@ -54,6 +54,9 @@ class VideoStore(Store):
 
     def times(self) -> Floats:
         return self._timeline.times
+
+    def key_frames(self) -> Ints:
+        return self._timeline.numbers[self._timeline.packets.is_key]
 
     def read(self, start: int, stop: int, notes: list[str], threads: int) -> Iterator[Frame]:
         times = self.times()

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 import xxhash
 
-from vadframe.arrays import Array, Floats
+from vadframe.arrays import Array, Floats, Ints
 from vadframe.errors import UserError
 from vadframe.video.clip import Clip, Frame, Picture, View
 from vadframe.video.pictures import levels_of
@@ -46,6 +46,9 @@ class Store(ABC):
 
     @abstractmethod
     def times(self) -> Floats | None: ...
+
+    def key_frames(self) -> Ints:
+        return np.empty(0, np.int64)
 
     @cached_property
     def digest(self) -> str:
@@ -95,6 +98,10 @@ class StoredClip(Clip):
             return None
         times = times[self._start : self._stop]
         return times - times[:1]
+
+    def key_frames(self) -> Ints:
+        keys = self._store.key_frames()
+        return keys[(self._start <= keys) & (keys < self._end())] - self._start
 
     def with_threads(self, threads: int) -> StoredClip:
         clip = copy(self)
