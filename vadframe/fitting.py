@@ -27,6 +27,7 @@ from vadframe.errors import UserError
 from vadframe.hashing import digest
 from vadframe.method import Method
 from vadframe.recipe import Recipe
+from vadframe.recipe.settings import reads_chunks
 from vadframe.sources import core_digest
 from vadframe.training import Training
 from vadframe.video.clip import Clip
@@ -62,7 +63,7 @@ def fit_method(recipe: Recipe, clips: Sequence[Clip], seed: int, runtime: Runtim
     parts = build_parts(recipe)
     geometry, pieces = plan(recipe, clips, runtime)
     pipeline = Pipeline(recipe, geometry, parts)
-    early_fit = any(p.fits for k, p in parts.items() if not k.endswith(("model", "scorer")))
+    early_fit = any(part.fits for label, part in parts.items() if reads_chunks(label))
     reread = early_fit or len(recipe.branches) > 1
     with ExitStack() as stack:
         if reread:

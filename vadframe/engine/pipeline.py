@@ -17,7 +17,7 @@ from vadframe.engine.threads import LIBRARY_THREADS
 from vadframe.engine.windows import stretches
 from vadframe.errors import UserError
 from vadframe.recipe import Recipe
-from vadframe.recipe.settings import BRANCH_KINDS
+from vadframe.recipe.settings import BRANCH_KINDS, reads_chunks
 
 _PROVIDERS = {"objects": "detector", "flow": "flow"}
 _UNAVAILABLE = {"flow": {"flow", "objects"}, "detector": {"objects"}}
@@ -32,7 +32,7 @@ def build_parts(recipe: Recipe, fitted: Mapping[str, Any] | None = None) -> dict
         if label not in _UNAVAILABLE
     }
     for need, label in _PROVIDERS.items():
-        if users := [p for p in parts.values() if need in p.needs and _reads_chunks(p)]:
+        if users := [p for p in parts.values() if need in p.needs and reads_chunks(p.label)]:
             if label not in choices:
                 raise UserError(
                     f"recipe '{recipe.name}': {users[0].choice} needs {need}, but no {label} is "
@@ -43,10 +43,6 @@ def build_parts(recipe: Recipe, fitted: Mapping[str, Any] | None = None) -> dict
                 raise UserError(f"{choices[label]} cannot need {min(circular)}, which comes later")
     LIBRARY_THREADS.refresh()
     return {label: parts[label] for label in choices if label in parts}
-
-
-def _reads_chunks(part: Part) -> bool:
-    return not part.label.endswith(("model", "scorer"))
 
 
 @dataclass(frozen=True)

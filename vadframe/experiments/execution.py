@@ -26,6 +26,7 @@ from vadframe.experiments.ranking import ranked
 from vadframe.experiments.results import HEADLINE, Comparison, Row, Run
 from vadframe.experiments.workers import Workers
 from vadframe.recipe import Recipe
+from vadframe.recipe.settings import reads_chunks
 
 Out = str | os.PathLike[str] | None
 log = logging.getLogger("vadframe")
@@ -93,9 +94,7 @@ def _shared(trials: Collection[Trial]) -> Shared:
 
     def upstream(data: str, recipe: Recipe) -> tuple[str, str]:
         stages = recipe.choices().items()
-        early = [
-            stage.to_dict() for label, stage in stages if not label.endswith(("model", "scorer"))
-        ]
+        early = [stage.to_dict() for label, stage in stages if reads_chunks(label)]
         return repr((data, recipe.input)), repr(early)
 
     runs = [upstream(t.data.name, t.source) for t in trials if isinstance(t.source, Recipe)]

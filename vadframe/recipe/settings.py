@@ -142,3 +142,8 @@ class Recipe:
 BRANCH_KINDS = ("partition", "features", "model")
 MAIN_BRANCH = "main"
 """The name of the only branch of a recipe that has no `branches`."""
+
+
+def reads_chunks(label: str) -> bool:
+    """Whether the stage with this label is given footage, and not rows or scores."""
+    return not label.endswith(("model", "scorer"))
