@@ -79,7 +79,7 @@ def startup() -> None:
     with TemporaryDirectory() as kernels, TemporaryDirectory() as cache:
         fresh = {"NUMBA_CACHE_DIR": kernels, "VADFRAME_CACHE": cache}
         timed("`demo`, first time, compiling", "demo", "--out", "out", **fresh)
-        timed("`demo`, again", "demo", "--out", "out", **fresh)
+        timed("`demo`, again, median of 3", "demo", "--out", "out", runs=3, **fresh)
     for recipe in ("realtime", "aad-motion", "thesis-d2"):
         saved = model(recipe)
         timed(
@@ -117,7 +117,8 @@ def long_video() -> None:
     )
     for minutes, video in videos.items():
         timed(f"`score`, {minutes} minutes of 1080p", "score", "hd.vad", video, "--out", "out")
-    timed("`score --video`, 12 s of 1080p", "score", "hd.vad", base, "--out", "out", "--video")
+    overlay = ("score", "hd.vad", base, "--out", "out", "--video")
+    timed("`score --video`, 12 s of 1080p, median of 3", *overlay, runs=3)
     timed("`watch`, 12 s of 1080p from a file", "watch", "hd.vad", base)
     events = range(500, 10_800, 1300)
     data = once("six-minutes", lambda path: data_set(path, [noisy], [videos[6]], events))
