@@ -5,6 +5,7 @@ import weakref
 from concurrent.futures import CancelledError
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -317,6 +318,16 @@ def test_an_early_map_leaves_the_rest_of_the_clip_unread(normal, monkeypatch):
     np.testing.assert_array_equal(method.maps(clip)[12], kept)
     assert kept.max() > 0
     assert max(read) < len(clip) / 3
+
+
+def test_a_map_in_a_long_damaged_opening_is_the_nearest_sound_one(normal, tmp_path):
+    method = vadframe.fit("realtime", normal)
+    for number, frame in enumerate(np.concatenate(normal * 2)):
+        (tmp_path / f"{number}.png").write_bytes(
+            cv2.imencode(".png", frame)[1].tobytes() if number >= 200 else b"lost"
+        )
+    kept = method.score(tmp_path, keep_maps=True).maps[5]
+    np.testing.assert_array_equal(method.maps(tmp_path)[5], kept)
 
 
 def test_seeking_allows_for_repeated_frames(normal):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -84,12 +85,13 @@ class Maps:
             # Stages count the frames that are left, and all but one in `slack` may be dropped.
             margin = slack * (1 + pipeline.reach)
             far_apart = len(numbers) * (_SEEK_FRAMES + margin) < max(numbers, default=0)
-            # Seeking would shift which frames are examined, unless all of them are.
-            if stride == 1 and not pipeline.counts_frames and far_apart:
-                for number in numbers:
-                    found |= self._seek(number, slack, margin)
-            else:
-                found = self._find(set(numbers), slack, margin)
+            with suppress(FootageError):  # Every frame in the part that is read may be damaged.
+                # Seeking would shift which frames are examined, unless all of them are.
+                if stride == 1 and not pipeline.counts_frames and far_apart:
+                    for number in numbers:
+                        found |= self._seek(number, slack, margin)
+                else:
+                    found = self._find(set(numbers), slack, margin)
         # What is left lies among damaged frames, or depends on all that came before it.
         found |= self._find(set(numbers) - found.keys(), np.inf, np.inf)
         return [found[number] for number in numbers]
@@ -97,10 +99,7 @@ class Maps:
     def _seek(self, number: int, slack: int, margin: int) -> dict[int, Floats]:
         start = max(0, number - margin)
         around = self._clip.span(start, min(number + margin + 1, len(self)))
-        try:
-            found = Maps(self._method, around, self._runtime)._find({number - start}, slack, np.inf)
-        except FootageError:  # Every frame around it is damaged.
-            return {}
+        found = Maps(self._method, around, self._runtime)._find({number - start}, slack, np.inf)
         return {start + inner: heat for inner, heat in found.items()}
 
     def _find(self, numbers: set[int], slack: float, margin: float) -> dict[int, Floats]:
