@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -85,13 +84,12 @@ class Maps:
             # Stages count the frames that are left, and all but one in `slack` may be dropped.
             margin = slack * (1 + pipeline.reach)
             far_apart = len(numbers) * (_SEEK_FRAMES + margin) < max(numbers, default=0)
-            with suppress(FootageError):  # Every frame in the part that is read may be damaged.
-                # Seeking would shift which frames are examined, unless all of them are.
-                if stride == 1 and not pipeline.counts_frames and far_apart:
-                    for number in numbers:
-                        found |= self._seek(number, slack, margin)
-                else:
-                    found = self._find(set(numbers), slack, margin)
+            # Seeking would shift which frames are examined, unless all of them are.
+            if stride == 1 and not pipeline.counts_frames and far_apart:
+                for number in numbers:
+                    found |= self._seek(number, slack, margin)
+            else:
+                found = self._try(set(numbers), slack, margin)
         # What is left lies among damaged frames, or depends on all that came before it.
         found |= self._find(set(numbers) - found.keys(), np.inf, np.inf)
         return [found[number] for number in numbers]
@@ -99,8 +97,14 @@ class Maps:
     def _seek(self, number: int, slack: int, margin: int) -> dict[int, Floats]:
         start = max(0, number - margin)
         around = self._clip.span(start, min(number + margin + 1, len(self)))
-        found = Maps(self._method, around, self._runtime)._find({number - start}, slack, np.inf)
+        found = Maps(self._method, around, self._runtime)._try({number - start}, slack, np.inf)
         return {start + inner: heat for inner, heat in found.items()}
+
+    def _try(self, numbers: set[int], slack: float, margin: float) -> dict[int, Floats]:
+        try:
+            return self._find(numbers, slack, margin)
+        except FootageError:  # Every frame in the part that was read is damaged.
+            return {}
 
     def _find(self, numbers: set[int], slack: float, margin: float) -> dict[int, Floats]:
         """The maps of frames within `slack` of an examined one, from chunks within `margin`."""

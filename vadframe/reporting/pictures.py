@@ -16,6 +16,7 @@ _WORTH_SEEKING = 100
 _SLOW_PIXELS = 2_000_000_000
 """A video with more takes several seconds to decode: it is 1,000 frames of 1080p."""
 _RAREST_SHORTCUTS = 600
+"""With key frames further apart, pictures beside them alone would leave long gaps."""
 
 
 def view_of(clip: Clip, width: int, tallest: int | None = None) -> View:
@@ -28,10 +29,11 @@ def view_of(clip: Clip, width: int, tallest: int | None = None) -> View:
 def shortcuts(clip: Clip) -> Ints:
     """In a video that is slow to read through, the frames that cost next to nothing, in order."""
     count = clip.count()
+    if clip.width * clip.height * count <= _SLOW_PIXELS:
+        return np.empty(0, np.int64)
     frames = np.unique(clip.key_frames()) + 1  # A key frame is itself judged by those before it.
-    slow = clip.width * clip.height * count > _SLOW_PIXELS
     regular = np.diff([0, *frames, count]).max() <= _RAREST_SHORTCUTS
-    return frames[frames < count] if slow and regular else frames[:0]
+    return frames[frames < count] if regular else frames[:0]
 
 
 def read_frames(clip: Clip, numbers: Iterable[int], view: View) -> Iterator[tuple[int, Bytes]]:
